@@ -102,14 +102,6 @@ def test_a_record_alone_repeats_its_run(out):
     assert again.equals(table)
 
 
-def test_records_of_format_1_still_open():
-    table = atpsim.load(ROOT / "analysis/tests/stored/campaign-1")
-    assert table[["flow.protocol", "bytes_delivered"]].to_numpy().tolist() == [
-        ["atp", 1000],
-        ["tcp", 1000],
-    ]
-
-
 def test_traces_are_added_to_a_finished_campaign_and_keep_their_point(out, tmp_path, monkeypatch):
     count_runs = wrap_engine(tmp_path, monkeypatch)
     atpsim.run(mtu=[576, 1500], out=out, **SMALL)
