@@ -31,6 +31,8 @@ LIBRARIES = {
     "atp": (["atp/model", "atp/helper"], ["atp-core", "atm-link"]),
     "traffic": (["testbed/traffic"], ["atm-link"]),
 }
+# Each folder of atm-link's model includes only from itself and from those before it.
+MODEL_LAYERS = ["support", "wire", "engine", "switch", "host", "adapter", "socket", "control"]
 PYTHON_SOURCES = ["analysis/atpsim", "setup.py", "waf", "wscript"]
 # These use .venv's programs, which are those of build/.
 ORDINARY_COMMANDS = {"test", "reproduce", "bench", "lint", "wheel", "bundle"}
@@ -40,6 +42,7 @@ def options(opt: Any) -> None:
     opt.add_option(
         "--all", action="store_true", help="add the long studies: for bench, the guest's"
     )
+    opt.add_option("--quick", action="store_true", help="for test: all but the slow tests")
     opt.add_option(
         "--ns3", metavar="PREFIX", help="for configure: the ns-3 installed there, such as /usr"
     )
@@ -118,8 +121,10 @@ def forward_header(bld: Any, header: Any) -> None:
 def build(bld: Any) -> None:
     """build the simulator, as .venv/bin/atpsim, and libatp and .venv/bin/atptest"""
 
+    bld.env.IS_THOROUGH = bld.cmd == "clangdb" or (bld.cmd == "test" and not Options.options.quick)
+
     def find(folders: Iterable[str], suffix: str = "cc") -> Any:
-        return bld.path.ant_glob([f"src/{folder}/*.{suffix}" for folder in folders])
+        return bld.path.ant_glob([f"src/{folder}/**/*.{suffix}" for folder in folders])
 
     def program(name: str, source: Any, use: Iterable[str] = LIBRARIES) -> Any:
         return bld(
@@ -134,7 +139,7 @@ def build(bld: Any) -> None:
         # Those that use nothing else also go into libatp.so.
         bld.objects(target=name, source=find(folders), use=use, cxxflags=[] if use else ["-fPIC"])
     public = [folder for folders, _ in LIBRARIES.values() for folder in folders]
-    for header in find([*public, "atm-link/test"], "h"):
+    for header in [*find(public, "h"), bld.path.find_node("src/atm-link/test/atm-test.h")]:
         forward_header(bld, header)
 
     bld.objects(target="engine", source=find(["testbed/engine"]), use=list(LIBRARIES))
@@ -176,12 +181,15 @@ def build_then(name: str, summary: str, action: Any) -> None:
 
 
 def run_tests(bld: Any) -> None:
-    run(bld, "pytest", f"--numprocesses={Options.options.jobs}")
+    chosen = ["-m", "not slow"] * bool(Options.options.quick)
+    run(bld, "pytest", f"--numprocesses={Options.options.jobs}", *chosen)
 
 
 def run_suites(bld: Any) -> None:
     os.environ["ATPSIM_ENGINE"] = bld.bldnode.make_node("atpsim-engine").abspath()
-    run(bld, "pytest", f"--numprocesses={Options.options.jobs}", "analysis/tests/test_cpp.py")
+    run(
+        bld, "pytest", f"--numprocesses={Options.options.jobs}", "analysis/tests/native/test_cpp.py"
+    )
 
 
 def gather_bundle(bld: Any) -> None:
@@ -195,8 +203,18 @@ def gather_bundle(bld: Any) -> None:
     folder = Path(bld.env.LIBPATH_NS3[0])
     listing = subprocess.check_output(["ldd", built / "atpsim-engine"], text=True)
     for name in re.findall(r"(\S+) =>", listing):
-        if (folder / name).exists():
+        if name.startswith("libgsl"):
+            # ns-3 is linked to GSL, whose licence does not mix with its own, but these parts of it
+            # call nothing there. An empty library of the same name lets them load.
+            empty = ["-shared", "-nostdlib", f"-Wl,-soname,{name}", "-x", "c", os.devnull]
+            subprocess.check_call([*bld.env.CC, *empty, "-o", native / name])
+        elif (folder / name).exists():
             shutil.copy(folder / name, native)
+    bound = subprocess.check_output(
+        ["ldd", "-r", native / "atpsim-engine"], stderr=subprocess.STDOUT
+    )
+    if b"undefined symbol" in bound:
+        bld.fatal(f"the wheel's libraries lack symbols:\n{bound.decode()}")
 
 
 def wheel(ctx: Any) -> None:
@@ -210,9 +228,9 @@ def run_studies(bld: Any) -> None:
 
 
 def run_benchmark(bld: Any) -> None:
-    run(bld, "python", "-m", "atpsim.bench", bld.bldnode.make_node("bench").abspath())
+    run(bld, "python", "-m", "atpsim.tools.bench", bld.bldnode.make_node("bench").abspath())
     if Options.options.all:
-        run(bld, "python", "-m", "atpsim.guest.three_way")
+        run(bld, "python", "-m", "atpsim.tools.guest.three_way")
 
 
 def run_clang_tidy(bld: Any, sources: list[str]) -> None:
@@ -229,10 +247,21 @@ def run_clang_tidy(bld: Any, sources: list[str]) -> None:
             bld.fatal("clang-tidy failed")
 
 
+def check_layers(bld: Any) -> None:
+    files = list(Path("src/atm-link/model").glob("*/*"))
+    layers = {path.name: MODEL_LAYERS.index(path.parent.name) for path in files}
+    for path in files:
+        for name in re.findall(r'#include ".*?([^/]+)"', path.read_text()):
+            if layers.get(name, 0) > layers[path.name]:
+                bld.fatal(f"{path} includes {name}, from a later folder of {MODEL_LAYERS}")
+
+
 def run_linters(bld: Any) -> None:
     sources = [node.srcpath() for node in bld.path.ant_glob("src/**/*.(cc|c|h)")]
     run(bld, "ruff", "check")
     run(bld, "ruff", "format", "--check")
+    run(bld, "lint-imports", "--no-cache")
+    check_layers(bld)
     run(bld, "mypy", "--strict", "--scripts-are-modules", *PYTHON_SOURCES)
     run(bld, "clang-format", "--dry-run", "--Werror", *sources)
     # The guest's kernel module is built against the kernel's headers, and not by waf.

@@ -12,6 +12,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from atpsim.errors import InputError
+from atpsim.results.traces import TRACES
+from atpsim.scenario.short_options import SHORT_OPTIONS
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -19,20 +21,12 @@ if TYPE_CHECKING:
     from atpsim.campaign.outcomes import Outcome
     from atpsim.campaign.runner import Campaign
     from atpsim.campaign.workers import Workers
-    from atpsim.plan import Recording
-    from atpsim.points import Point
-    from atpsim.units import Duration
+    from atpsim.engine.plan import Recording
+    from atpsim.resolve.points import Point
+    from atpsim.scenario.units import Duration
 
 MAX_JOBS = 1024
 MAX_RUN_NUMBER = 2**31
-SHORT_OPTIONS = {
-    "protocol": "flow.protocol",
-    "mtu": "flow.mtu",
-    "window": "flow.window",
-    "bytes": "flow.bytes",
-    "loss": "switch.cell_loss",
-    "runs": "runs",
-}
 
 
 def run(path: str | Path | None = None, *, table: str = "flows", **options: Any) -> pd.DataFrame:
@@ -104,10 +98,10 @@ def plan_campaign(
     """Check every option and every point, so that nothing runs if any is wrong."""
     from atpsim.campaign.runner import Campaign
     from atpsim.campaign.store import OTHER_BUILDS
-    from atpsim.engine import Limits
-    from atpsim.points import resolve_points
-    from atpsim.recordings import MAX_FILE_BYTES, check_capture_size
-    from atpsim.sweep import Sweep
+    from atpsim.engine.process import Limits
+    from atpsim.output.recordings import MAX_FILE_BYTES, check_capture_size
+    from atpsim.resolve.points import resolve_points
+    from atpsim.scenario.sweep import Sweep
 
     if only_run is not None and not 1 <= only_run <= MAX_RUN_NUMBER:
         raise InputError(f"--only-run must be from 1 to {MAX_RUN_NUMBER}")
@@ -146,7 +140,7 @@ def _choose_workers(jobs: int | None, scheduler: str | None) -> Workers:
 
 
 def _parse_time_limit(text: str | None) -> Duration | None:
-    from atpsim.units import parse_duration
+    from atpsim.scenario.units import parse_duration
 
     try:
         limit = None if text is None else parse_duration(text)
@@ -182,7 +176,7 @@ def _refuse_live(point: Point) -> None:
 def choose_recording(
     out: str | Path | None, trace: str | Sequence[str], pcap: bool, cells: bool, atp: bool = False
 ) -> Recording:
-    from atpsim.plan import TRACES, Recording
+    from atpsim.engine.plan import Recording
 
     text = trace if isinstance(trace, str) else ",".join(trace)
     names = tuple(text.lower().replace(",", " ").split())

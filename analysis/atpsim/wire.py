@@ -2,27 +2,31 @@
 
 from math import ceil
 
-CELL = 53
-CELL_PAYLOAD = 48
-IP_HEADER = 20
-UDP_HEADER = 8
+from atpsim import description
+
+_SIZES = {name: int(size) for name, size in description.ask()["size"]["bytes"].items()}
+
+CELL = _SIZES["cell"]
+CELL_PAYLOAD = _SIZES["cell_payload"]
+AAL5_MAX_SDU = _SIZES["aal5_max_sdu"]
+LLC_SNAP = _SIZES["llc_snap"]
+IP_HEADER = _SIZES["ip"]
+UDP_HEADER = _SIZES["udp"]
+TCP_HEADER = _SIZES["tcp"]
+TCP_TIMESTAMPS = _SIZES["tcp_with_timestamps"] - TCP_HEADER
+ATP_HEADER = _SIZES["atp"]
 
 # Each link type's line rate in Mb/s, and the cells that it carries in a second.
 LINKS = {
-    "oc3": (155.52, 149.76e6 / 424),
-    "oc12": (622.08, 599.04e6 / 424),
-    "oc48": (2488.32, 2396.16e6 / 424),
-    "ds3": (44.736, 96_000.0),
-    "taxi100": (100.0, 100e6 / 440),
-    "taxi140": (140.0, 140e6 / 440),
-    "atm25": (25.6, 25.6e6 / 432),
+    name: (int(link["line_rate"]) / 10**6, int(link["second_ticks"]) / int(link["cell_ticks"]))
+    for name, link in description.ask()["link"].items()
 }
 
 
 def count_cells(sdu: int, aal: str = "aal5") -> int:
     if aal == "aal34":
         return ceil((ceil(sdu / 4) * 4 + 8) / 44)
-    return ceil((sdu + 8) / CELL_PAYLOAD)
+    return ceil((sdu + _SIZES["aal5_trailer"]) / CELL_PAYLOAD)
 
 
 def mbps_per_byte(link: str, cells: int = 1) -> float:

@@ -7,7 +7,7 @@ import signal
 import subprocess
 
 import psutil
-from atpsim import engine
+from atpsim import installation
 from support import ATPSIM, command
 
 THOUSAND = (
@@ -63,12 +63,12 @@ def have_ended(processes):
 def wrap_engine(folder, monkeypatch, script=""):
     """Another build, which logs each plan's first line of settings and then runs the script."""
     wrapper, log = folder / "engine", folder / "plans"
-    real = shlex.quote(str(engine.ENGINE))
+    real = shlex.quote(str(installation.ENGINE))
     wrapper.write_text(
         f'#!/bin/sh\n[ $# = 0 ] || exec {real} "$@"\nplan=$(cat)\n'
         f'echo "$plan" | grep "^run " >> {log}\n{script}\necho "$plan" | {real}\n'
     )
     wrapper.chmod(0o755)
     log.write_text("")
-    monkeypatch.setattr(engine, "ENGINE", wrapper)
+    monkeypatch.setattr(installation, "ENGINE", wrapper)
     return lambda: len(log.read_text().splitlines())

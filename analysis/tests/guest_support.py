@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pytest
 from atpsim.errors import RunError
-from atpsim.guest.host import check_prerequisites
-from atpsim.guest.machine import boot
+from atpsim.tools.guest.host import check_prerequisites
+from atpsim.tools.guest.machine import boot
 
 ONE_GUEST_AT_A_TIME = pytest.mark.xdist_group("guest")
 

@@ -3,10 +3,10 @@
 from contextlib import suppress
 from itertools import pairwise
 
-from atpsim.flows import PROTOCOLS
-from atpsim.profiles import BUILT_IN
-from atpsim.reference import find_kind, list_keys
-from atpsim.schema import DATAGRAMS, PACED_TRAFFIC
+from atpsim.scenario.keys import find_kind
+from atpsim.scenario.profiles import BUILT_IN
+from atpsim.scenario.protocols import PROTOCOLS
+from atpsim.scenario.schema import DATAGRAMS, PACED_TRAFFIC, list_keys
 from hypothesis import strategies as st
 
 LIVE_KEYS = (

@@ -49,6 +49,12 @@ def command(*arguments, cwd=None):
     )
 
 
+def output_of(*command, timeout=60, **options):
+    done = subprocess.run(command, capture_output=True, text=True, timeout=timeout, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
 def give_up(reason):
     (pytest.fail if os.environ.get("ATPSIM_REQUIRE_TOOLS") else pytest.skip)(reason)
 

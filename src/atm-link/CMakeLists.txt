@@ -1,10 +1,10 @@
 # For contrib/ in an ns-3 tree. The files go by folder, as in the project's own wscript.
 
-file(GLOB sources CONFIGURE_DEPENDS carrier/*.cc model/*.cc helper/*.cc)
+file(GLOB sources CONFIGURE_DEPENDS carrier/*.cc model/*/*.cc helper/*.cc)
 file(GLOB headers CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
-     carrier/*.h model/*.h helper/*.h
+     carrier/*.h model/*/*.h helper/*.h
 )
-file(GLOB tests CONFIGURE_DEPENDS test/*.cc)
+file(GLOB tests CONFIGURE_DEPENDS test/*/*.cc)
 
 build_lib(
   LIBNAME atm-link

@@ -6,9 +6,10 @@ from collections.abc import Iterable
 from importlib import metadata
 from pathlib import Path
 
-from atpsim.engine import ask_engine, find_engine
+from atpsim.installation import ask_engine, find_engine
 
 PACKAGE = Path(__file__).parents[1]
+SIMULATING = (".", "scenario", "resolve", "engine", "results", "output")
 
 Versions = dict[str, str]
 
@@ -26,5 +27,7 @@ def identify_engine() -> Versions:
 def identify_build() -> Versions:
     """The Python that writes plans and reads results counts too; plots and commands do not."""
     versions = {"atpsim": metadata.version("atpsim"), **identify_engine()}
-    versions["python"] = _digest(sorted(PACKAGE.glob("*.py")))
+    versions["python"] = _digest(
+        sorted(path for part in SIMULATING for path in PACKAGE.glob(f"{part}/*.py"))
+    )
     return versions | {"build": hashlib.sha256(str(versions).encode()).hexdigest()[:12]}

@@ -16,7 +16,7 @@ from distributed.comm.core import CommClosedError
 
 from atpsim.campaign.builds import Versions, identify_engine
 from atpsim.campaign.workers import BACKLOG, Finished, Job
-from atpsim.engine import KilledError, Limits, Output, run_plan
+from atpsim.engine.process import KilledError, Limits, Output, run_plan
 from atpsim.errors import InputError, RunError
 
 CONNECT_SECONDS = 10

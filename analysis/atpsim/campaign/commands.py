@@ -2,10 +2,10 @@
 
 import shlex
 
-from atpsim.points import Point
-from atpsim.settings import Setting, dotted
-from atpsim.sweep import Sweep
-from atpsim.units import Duration
+from atpsim.resolve.points import Point
+from atpsim.scenario.settings import Setting, dotted
+from atpsim.scenario.sweep import Sweep
+from atpsim.scenario.units import Duration
 
 
 def write_command(

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from atpsim import ports, table
 from atpsim.campaign.records import Results
 from atpsim.errors import RunError
-from atpsim.formats import printable
+from atpsim.output.formats import printable
+from atpsim.results.columns import FLOWS, PORTS
 
 MAX_FAILURES_SHOWN = 20
 
@@ -33,12 +33,12 @@ class Outcome:
     @cached_property
     def table(self) -> pd.DataFrame:
         rows = [{**swept, **row} for swept, results in self.entries for row in results["flows"]]
-        return table.make_table(rows, self.keys)
+        return FLOWS.make(rows, self.keys)
 
     @cached_property
     def ports(self) -> pd.DataFrame:
         rows = [{**swept, **row} for swept, results in self.entries for row in results["ports"]]
-        return ports.make_table(rows, self.keys)
+        return PORTS.make(rows, self.keys)
 
     @property
     def rejections(self) -> list[str]:

@@ -1,16 +1,16 @@
 """One run's record: all that is needed to use its results, or to repeat it."""
 
-from collections.abc import Mapping
 from typing import Any, NotRequired, TypedDict
 
-from atpsim import ports, table
 from atpsim.campaign.builds import Versions
 from atpsim.campaign.snapshots import describe_network, take_snapshot
-from atpsim.diagnosis import find_limits
-from atpsim.engine import Output
-from atpsim.explanations import explain_run
-from atpsim.points import Point
-from atpsim.table import Row
+from atpsim.engine.process import Output
+from atpsim.resolve.points import Point
+from atpsim.results import flows, ports
+from atpsim.results.columns import FLOWS, PORTS
+from atpsim.results.diagnosis import find_limits
+from atpsim.results.explanations import explain_run
+from atpsim.results.tables import Row
 
 VERSION = 1
 
@@ -42,16 +42,16 @@ class Record(Results):
 
 
 def make_results(point: Point, run: int, output: Output) -> Results:
-    flow_rows = table.make_rows(point, run, output.flows)
+    flow_rows = flows.make_rows(point, run, output.flows)
     port_rows = ports.make_rows(point, run, output.ports)
     limits = find_limits(point, flow_rows)
     for row, limit in zip(flow_rows, limits, strict=True):
         row["limited_by"] = limit and limit.name
     return {
         "run": run,
-        "flows": [_keep_columns(row, table.COLUMNS) for row in flow_rows],
-        "ports": [_keep_columns(row, ports.COLUMNS) for row in port_rows],
-        "rejections": table.explain_rejections(point, output.flows),
+        "flows": [FLOWS.keep(row) for row in flow_rows],
+        "ports": [PORTS.keep(row) for row in port_rows],
+        "rejections": flows.explain_rejections(point, output.flows),
         "explanations": explain_run(point, flow_rows, limits, port_rows),
     }
 
@@ -76,7 +76,3 @@ def make_record(
         "scenario": take_snapshot(point),
         "network": describe_network(point),
     }
-
-
-def _keep_columns(row: Row, columns: Mapping[str, str]) -> Row:
-    return {name: row[name] for name in columns if row.get(name) is not None}

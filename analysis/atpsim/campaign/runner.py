@@ -18,12 +18,13 @@ from atpsim.campaign.records import Record, Results, make_failure, make_record, 
 from atpsim.campaign.snapshots import identify_point
 from atpsim.campaign.store import Store, choose_builds
 from atpsim.campaign.workers import Job, Workers
-from atpsim.engine import Limits, find_engine
+from atpsim.engine.plan import Recording, write_plan
+from atpsim.engine.process import Limits
 from atpsim.errors import InputError, RunError
-from atpsim.formats import to_csv
-from atpsim.plan import Recording, write_plan
-from atpsim.points import Point
-from atpsim.sweep import Sweep
+from atpsim.installation import find_engine
+from atpsim.output.formats import to_csv
+from atpsim.resolve.points import Point
+from atpsim.scenario.sweep import Sweep
 
 
 @dataclass

@@ -8,8 +8,8 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from atpsim.flows import DEFAULT_BYTES
-from atpsim.points import Point, show_value
+from atpsim.resolve.flows import DEFAULT_BYTES
+from atpsim.resolve.points import Point, show_value
 
 # These change no run's result.
 _ASIDE = ("title", "runs")

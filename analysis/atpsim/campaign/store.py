@@ -9,11 +9,11 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import mkdtemp
 
-from atpsim import recordings
 from atpsim.campaign.folders import Folder, name_record
 from atpsim.campaign.records import Record
 from atpsim.errors import InputError
-from atpsim.points import Point
+from atpsim.output import recordings
+from atpsim.resolve.points import Point
 
 OTHER_BUILDS = ("refuse", "keep", "rerun")
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from atpsim.engine import Limits, Output, run_plan
+from atpsim.engine.process import Limits, Output, run_plan
 from atpsim.errors import RunError
 
 # Jobs are made as they are needed, with so many waiting for each core.

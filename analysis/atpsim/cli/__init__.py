@@ -13,7 +13,7 @@ import typer
 
 from atpsim.cli import files, papers, presenting, running
 from atpsim.errors import InputError, RunError
-from atpsim.guest.command import guest
+from atpsim.tools.guest.command import guest
 
 app = typer.Typer(
     help="An exact ATM network simulator and test bed on ns-3.",

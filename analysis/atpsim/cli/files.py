@@ -50,7 +50,7 @@ def examples(
 
 def reference() -> None:
     """Print every scenario key, with its default and what it allows, as Markdown."""
-    from atpsim.reference import format_reference
+    from atpsim.tools.reference import format_reference
 
     typer.echo(format_reference(), nl=False)
 

@@ -48,9 +48,9 @@ def fit(
     jobs: Jobs = None,
 ) -> None:
     """Fit a host profile to measurements, and print it."""
-    from atpsim import fitting
-    from atpsim.formats import to_text
+    from atpsim.output.formats import to_text
     from atpsim.studies.atp_report.fit import fit_profile
+    from atpsim.tools import fitting
 
     if measurements:
         text, errors = fitting.fit_file(measurements, profile, constant or [], scenario, jobs)
@@ -72,8 +72,8 @@ def overhead(
     output_format: OutputFormat = Format.TABLE,
 ) -> None:
     """Print the Mb/s that are left after each layer."""
-    from atpsim.formats import FORMATS
-    from atpsim.overhead import overhead
+    from atpsim.output.formats import FORMATS
+    from atpsim.tools.overhead import overhead
 
     options = {"link": link, "mtu": mtu, "aal": aal, "transport": transport}
     lists = {name: split_values(texts) for name, texts in options.items() if texts}

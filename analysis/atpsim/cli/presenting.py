@@ -95,7 +95,7 @@ def summarize(
     output_format: OutputFormat = Format.TABLE,
 ) -> None:
     """Print a campaign's means, or paired differences, with 95% confidence intervals."""
-    from atpsim.formats import FORMATS
+    from atpsim.output.formats import FORMATS
     from atpsim.reporting.summaries import join_intervals, tabulate
 
     stored = _load(folder, where)

@@ -18,6 +18,7 @@ from atpsim.cli.options import (
     split_values,
 )
 from atpsim.errors import RunError
+from atpsim.results.traces import TRACES
 
 if TYPE_CHECKING:
     from atpsim.campaign.outcomes import Outcome
@@ -56,7 +57,7 @@ Out = Annotated[
 Columns = Annotated[
     Values, typer.Option(metavar="A,B|all", help="Print these. [default: a table's main ones]")
 ]
-Traces = Annotated[Values, typer.Option(metavar="window,queue,rtt,delay", help="Write traces.")]
+Traces = Annotated[Values, typer.Option(metavar=",".join(TRACES), help="Write traces.")]
 Pcap = Annotated[bool, typer.Option("--pcap", help="Capture each host's frames.")]
 PcapCells = Annotated[bool, typer.Option("--pcap-cells", help="And its cells too.")]
 
@@ -99,14 +100,13 @@ def run(
 
     With --out, each run is stored as it ends, and the same command does only what is missing.
     """
-    from atpsim import ports
-    from atpsim import table as flows
-    from atpsim.formats import FORMATS, find_hidden_columns
+    from atpsim.output.formats import FORMATS, find_hidden_columns
+    from atpsim.results.columns import FLOWS, PORTS
 
-    kind = flows if table == Table.FLOWS else ports
-    hidden = list(kind.DETAILS) if output_format.is_for_people else []
+    kind = FLOWS if table == Table.FLOWS else PORTS
+    hidden = kind.details if output_format.is_for_people else []
     if columns:
-        hidden = find_hidden_columns(columns, kind.COLUMNS, kind.NAMING)
+        hidden = find_hidden_columns(columns, kind.types, kind.naming)
     short = {"protocol": protocol, "mtu": mtu, "loss": loss, "window": window, "bytes": size}
     options: dict[str, Any] = {name: _unwrap(split_values(texts)) for name, texts in short.items()}
     options |= {"set": _parse_assignments(assignments), "runs": runs, "only_run": only_run}
@@ -136,10 +136,10 @@ def emulate(
     pcap_cells: PcapCells = False,
 ) -> None:
     """Run a scenario in real time, with live hosts on carriers."""
-    from atpsim import emulation
-    from atpsim.formats import FORMATS
-    from atpsim.sweep import Sweep
-    from atpsim.table import DETAILS
+    from atpsim.output.formats import FORMATS
+    from atpsim.results.columns import LIVE
+    from atpsim.scenario.sweep import Sweep
+    from atpsim.tools import emulation
 
     emulated = emulation.emulate(
         Sweep.load(scenario, _parse_assignments(assignments)),
@@ -147,7 +147,7 @@ def emulate(
         out,
         on_ready=lambda: say("ready; the carriers are open"),
     )
-    hidden = list(DETAILS) if output_format.is_for_people else []
+    hidden = LIVE.details if output_format.is_for_people else []
     typer.echo(FORMATS[output_format](emulated.table.drop(columns=hidden)), nl=False)
     for warning in emulated.warnings:
         say(f"warning: {warning}")
@@ -157,7 +157,7 @@ def emulate(
 
 def replay(recording: Annotated[Path, typer.Argument(help="From --record.")]) -> None:
     """Feed a live ATP run's inputs to the core, and check that it emits the same packets."""
-    from atpsim import emulation
+    from atpsim.tools import emulation
 
     is_same, report = emulation.replay(recording)
     typer.echo(report)
@@ -174,7 +174,7 @@ def _parse_assignments(assignments: Values) -> dict[str, object]:
 
 
 def _print_size(size: "Size") -> None:
-    from atpsim.formats import printable
+    from atpsim.output.formats import printable
     from atpsim.reporting.labels import label_value
 
     for key, values in size.axes.items():
@@ -188,7 +188,7 @@ def _print_size(size: "Size") -> None:
 
 
 def _print_explanations(outcome: "Outcome") -> None:
-    from atpsim.formats import printable
+    from atpsim.output.formats import printable
 
     for label, sentences in outcome.explanations.items():
         if sentences:
@@ -196,7 +196,7 @@ def _print_explanations(outcome: "Outcome") -> None:
 
 
 def _print_rejections(rejections: Sequence[str]) -> None:
-    from atpsim.formats import printable
+    from atpsim.output.formats import printable
 
     for message in rejections[:MAX_MESSAGES]:
         say(printable(message))

@@ -2,46 +2,24 @@
 
 import textwrap
 
-from atpsim.formats import printable
-from atpsim.reference import find_kind, list_keys
+from atpsim.output.formats import printable
+from atpsim.results.columns import FLOWS
+from atpsim.scenario.keys import find_about, find_kind
+from atpsim.scenario.schema import list_keys
 
-_NAMES = {
-    "rtt": "Round trip",
-    "rtt_sd": "Round trip's standard deviation",
-    "cdv": "Cell delay variation",
-    "crc_errors": "CRC errors",
-    "fairness": "Jain's fairness index",
-    "sender_cpu": "Sender's CPU",
-    "receiver_cpu": "Receiver's CPU",
-    "flow": "Flow",
-    "protocol": "Protocol",
-    "switch.discard": "Discard policy",
-    "flow.bytes": "Transfer size",
-    "flow.count": "Number of flows",
-    "flow.message": "Message size",
-    "flow.mtu": "MTU",
-    "flow.protocol": "Protocol",
-    "flow.window": "Window",
-    "link.delay": "Delay of each link",
-    "switch.buffer": "Switch buffer",
-    "switch.cell_loss": "Cell loss probability",
-}
-_COLUMN_UNITS = {"mbps": "Mb/s", "ms": "ms", "percent": "%"}
+_COLUMNS = {column.name: column for column in FLOWS.columns}
+_KEY_LABELS = {key: find_about(field).label for key, field in list_keys().items()}
+_KEY_LABELS |= {name: _COLUMNS[name].label for name in ("flow", "protocol")}
 _KEY_UNITS = {"size": "bytes", "cells": "cells", "packets": "packets", "segments": "segments"}
 _SINGULARS = {"flows": "flow", "hosts": "host", "switches": "switch", "links": "link"}
 
 
 def label_column(column: str) -> str:
-    if column == "seconds":
-        return "Time (s)"
-    stem, _, suffix = column.rpartition("_")
-    name = stem if suffix in _COLUMN_UNITS else column
-    words = _NAMES.get(name, name.replace("_", " ").capitalize())
-    return f"{words} ({_COLUMN_UNITS[suffix]})" if suffix in _COLUMN_UNITS else words
+    return _COLUMNS[column].label
 
 
 def label_key(key: str, unit: str = "") -> str:
-    name = _NAMES.get(key, printable(key))
+    name = _KEY_LABELS.get(key) or printable(key)
     return f"{name} ({unit})" if unit else name
 
 

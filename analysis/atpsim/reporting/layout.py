@@ -10,8 +10,9 @@ from atpsim.errors import InputError
 from atpsim.reporting.labels import label_column
 from atpsim.reporting.quantities import quantify
 from atpsim.reporting.selection import choose_measure, find_key, find_measure, list_varying
-from atpsim.statistics import summarize
-from atpsim.table import COLUMNS
+from atpsim.results.columns import FLOWS
+from atpsim.results.statistics import summarize
+from atpsim.results.tables import COUNT
 
 MAX_FLOW_LINES = 6
 MIN_HEAT_MAP_SIDE = 5
@@ -96,7 +97,7 @@ def _add_up(rows: pd.DataFrame, by: list[str], y: str) -> "pd.Series[float]":
     if y == "goodput_mbps":
         span = groups["end_ms"].max() - groups["first_write_ms"].min()
         return (groups["bytes_delivered"].sum().astype(float) * 8e-3 / span).fillna(0)
-    if COLUMNS[y] != "Int64" or y.startswith("max_"):
+    if FLOWS.types[y] != COUNT or y.startswith("max_"):
         raise InputError(f"--total: {y} does not add up over flows, as goodput and counts do")
     return groups[y].sum(min_count=1)
 

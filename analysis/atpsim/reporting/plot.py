@@ -7,7 +7,8 @@ from matplotlib.figure import Figure
 
 from atpsim.campaign.loader import Stored
 from atpsim.errors import InputError
-from atpsim.formats import to_csv, to_latex, to_markdown
+from atpsim.output.formats import to_csv, to_latex, to_markdown
+from atpsim.output.staging import staged
 from atpsim.reporting.layout import Choices, Layout, lay_out
 from atpsim.reporting.measured import read_measured
 from atpsim.reporting.selection import require_rows
@@ -15,7 +16,6 @@ from atpsim.reporting.style import figure_style, render
 from atpsim.reporting.summaries import join_intervals
 from atpsim.reporting.sweeps import draw_sweep
 from atpsim.reporting.traces import draw_traces, find_traces
-from atpsim.staging import staged
 
 FIGURES = ("png", "svg", "pdf")
 TABLES = ("md", "tex", "csv")

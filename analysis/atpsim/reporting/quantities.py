@@ -5,8 +5,8 @@ from contextlib import suppress
 from numbers import Real
 from typing import NamedTuple
 
-from atpsim import units
 from atpsim.reporting.labels import find_bare_unit
+from atpsim.scenario import units
 
 
 class Quantities(NamedTuple):

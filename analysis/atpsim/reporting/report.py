@@ -9,13 +9,11 @@ import pandas as pd
 from jinja2 import Environment, StrictUndefined
 from matplotlib.figure import Figure
 
-from atpsim import ports, schema
 from atpsim.campaign.loader import Stored
 from atpsim.campaign.outcomes import Entry
 from atpsim.campaign.snapshots import flatten_snapshot
-from atpsim.formats import printable, to_cells
-from atpsim.points import show_value
-from atpsim.reference import list_keys
+from atpsim.output.formats import printable, to_cells
+from atpsim.output.staging import staged
 from atpsim.reporting import summaries
 from atpsim.reporting.labels import label_value
 from atpsim.reporting.layout import Choices, lay_out
@@ -24,7 +22,10 @@ from atpsim.reporting.selection import choose_measure
 from atpsim.reporting.style import figure_style, render, thin_out
 from atpsim.reporting.topology import draw_topology
 from atpsim.reporting.traces import draw_traces, find_traces
-from atpsim.staging import staged
+from atpsim.resolve.points import show_value
+from atpsim.results.columns import PORT_DROPS
+from atpsim.scenario import schema
+from atpsim.scenario.schema import list_keys
 
 TEMPLATE = Path(__file__).with_name("report.html.j2")
 MAX_ROWS = 500
@@ -143,7 +144,7 @@ def _describe_results(stored: Stored) -> dict[str, object]:
 def _summarize_drops(stored: Stored) -> pd.DataFrame:
     """The mean cells in a run, for each port that dropped any."""
     table = stored.ports
-    reasons = [name for name in ports.DETAILS if table[name].any()]
+    reasons = [name for name in PORT_DROPS if table[name].any()]
     groups = table.groupby([*stored.keys, "switch", "towards", "link"], sort=False, dropna=False)
     means = (
         groups[["utilization", "peak_occupancy", "cells_dropped", *reasons]].mean().reset_index()

@@ -6,16 +6,18 @@ from contextlib import suppress
 
 import pandas as pd
 
-from atpsim import table, units
-from atpsim.api import SHORT_OPTIONS
 from atpsim.campaign.loader import Stored
 from atpsim.errors import InputError, RunError
-from atpsim.link_types import find_link_type
-from atpsim.ranges import expand_range, is_range
 from atpsim.reporting.labels import label_value
-from atpsim.settings import dotted, tidy_key
+from atpsim.results.columns import FLOWS
+from atpsim.results.tables import COUNT, NUMBER
+from atpsim.scenario import units
+from atpsim.scenario.link_types import find_link_type
+from atpsim.scenario.ranges import expand_range, is_range
+from atpsim.scenario.settings import dotted, tidy_key
+from atpsim.scenario.short_options import SHORT_OPTIONS
 
-MEASURES = [name for name, kind in table.COLUMNS.items() if kind in ("Int64", "float64")][1:]
+MEASURES = [name for name, kind in FLOWS.types.items() if kind in (COUNT, NUMBER)][1:]
 _PARSERS = (
     units.parse_probability,
     units.parse_size,

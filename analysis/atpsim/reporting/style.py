@@ -12,8 +12,8 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 
-from atpsim.plotting import BLACK, COLORS
 from atpsim.reporting.labels import wrap
+from atpsim.reporting.plotting import BLACK, COLORS
 
 MARKERS = "osD^vPX"
 MAX_LEGEND = 12

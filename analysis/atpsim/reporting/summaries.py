@@ -15,7 +15,7 @@ from atpsim.reporting.selection import (
     list_varying,
     require_rows,
 )
-from atpsim.statistics import subtract_pairs, summarize
+from atpsim.results.statistics import subtract_pairs, summarize
 
 
 def tabulate(stored: Stored, names: Sequence[str], versus: str | None) -> pd.DataFrame:

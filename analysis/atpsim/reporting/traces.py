@@ -2,7 +2,7 @@
 
 import warnings
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,26 +12,16 @@ from matplotlib.figure import Figure
 
 from atpsim.campaign.loader import Stored
 from atpsim.errors import InputError
-from atpsim.formats import from_csv_text
+from atpsim.output.formats import from_csv_text
 from atpsim.reporting import style
 from atpsim.reporting.labels import label_setting, wrap
-from atpsim.table import Row
+from atpsim.results.tables import Row
+from atpsim.results.traces import TRACES
 
 MAX_RUNS = 4
 MAX_POINTS = 40_000  # in a panel, so that an SVG stays small
 
-
-class _Kind(NamedTuple):
-    column: str
-    label: str
-
-
-KINDS = {
-    "window": _Kind("window_packets", "Window (packets)"),
-    "rtt": _Kind("rtt_ms", "Round trip (ms)"),
-    "delay": _Kind("delay_ms", "Message delay (ms)"),
-    "queue": _Kind("cells", "Queue (cells)"),
-}
+KINDS = dict(sorted(TRACES.items(), key=lambda item: item[1].is_of_ports))  # the flows' first
 
 
 def find_traces(stored: Stored) -> dict[int, dict[str, Path]]:
@@ -71,14 +61,14 @@ def draw_traces(stored: Stored) -> Figure:
         for kind, axes in zip(kinds, column, strict=True):
             if kind in found[run]:
                 trace = _read(found[run][kind])
-                if kind == "queue":
-                    _draw_queues(axes, trace)
+                if KINDS[kind].is_of_ports:
+                    _draw_ports(axes, trace, KINDS[kind].columns[-1])
                 else:
                     handles |= _draw_flows(
-                        axes, trace, KINDS[kind].column, colors, results["flows"]
+                        axes, trace, KINDS[kind].columns[-1], colors, results["flows"]
                     )
             top = max(axes.dataLim.y1, 0) or 1
-            axes.set_ylim(0, top * (1.3 if kind == "queue" else 1.08))
+            axes.set_ylim(0, top * (1.3 if KINDS[kind].is_of_ports else 1.08))
             style.tidy(axes)
     for kind, axes in zip(kinds, grid[:, 0], strict=True):
         axes.set_ylabel(KINDS[kind].label)
@@ -122,17 +112,17 @@ def _draw_flows(
     return handles
 
 
-def _draw_queues(axes: Axes, trace: pd.DataFrame) -> None:
-    """The three ports with the longest queues."""
+def _draw_ports(axes: Axes, trace: pd.DataFrame, column: str) -> None:
+    """The three ports with the highest peaks."""
     ports = sorted(
-        trace.groupby(["switch", "towards", "link"]), key=lambda port: -port[1]["cells"].max()
+        trace.groupby(["switch", "towards", "link"]), key=lambda port: -port[1][column].max()
     )
     looks = [{"color": "k"}, {"color": "0.55"}, {"color": "0.55", "linestyle": ":"}]
-    ports = [port for port in ports if port[1]["cells"].max() > 0]
+    ports = [port for port in ports if port[1][column].max() > 0]
     if not ports:
         axes.text(0.5, 0.5, "empty at every sample", ha="center", transform=axes.transAxes)
     handles = [
-        _draw_steps(axes, rows, "cells", 4000, **look)
+        _draw_steps(axes, rows, column, 4000, **look)
         for (_, rows), look in zip(ports, looks, strict=False)
     ]
     names = [

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from atpsim.errors import InputError
-from atpsim.staging import staged
+from atpsim.output.staging import staged
 from atpsim.studies.atp_report.study import reproduce as reproduce_atp_report
 from atpsim.studies.atp_vs_tcp.study import reproduce as reproduce_atp_vs_tcp
 from atpsim.studies.discard.study import reproduce as reproduce_discard

@@ -6,7 +6,7 @@ from typing import Literal
 
 import pandas as pd
 
-from atpsim.formats import to_csv
+from atpsim.output.formats import to_csv
 
 Kind = Literal["derived", "fitted", "predicted", ""]
 

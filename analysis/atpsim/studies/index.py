@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from atpsim.pages import write_page
+from atpsim.output.pages import write_page
 from atpsim.studies import claims
 
 TITLES = {

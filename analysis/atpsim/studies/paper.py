@@ -10,11 +10,11 @@ from matplotlib.figure import Figure
 
 from atpsim.api import run
 from atpsim.errors import RunError
-from atpsim.formats import to_csv
 from atpsim.installation import SCENARIOS
-from atpsim.pages import write_page
-from atpsim.plotting import save
-from atpsim.profiles import BUILT_IN, read_profile
+from atpsim.output.formats import to_csv
+from atpsim.output.pages import write_page
+from atpsim.reporting.plotting import save
+from atpsim.scenario.profiles import BUILT_IN, read_profile
 from atpsim.studies.claims import Claim, write_claims
 
 Keys = Mapping[str, object]

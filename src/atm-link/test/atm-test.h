@@ -6,6 +6,7 @@
 #include "ns3/simulator.h"
 #include "ns3/test.h"
 
+#include <limits>
 #include <string>
 
 namespace ns3
@@ -17,6 +18,22 @@ constexpr uint32_t TRIAL_STRIDE = 23;
 #else
 constexpr uint32_t TRIAL_STRIDE = 1;
 #endif
+
+/// Any number as one type that holds it exactly, so that no conversion can make two values equal.
+template <typename T>
+auto
+AtmExact(const T& value)
+{
+    if constexpr (std::is_arithmetic_v<T>)
+    {
+        static_assert(std::numeric_limits<long double>::digits >= 64);
+        return static_cast<long double>(value);
+    }
+    else
+    {
+        return value;
+    }
+}
 
 /// A suite that takes its cases from ATM_TEST.
 class AtmTestSuite : public TestSuite
@@ -61,7 +78,7 @@ class AtmTestCase : public TestCase
 
 #define EXPECT(condition) NS_TEST_EXPECT_MSG_EQ(static_cast<bool>(condition), true, #condition)
 #define EXPECT_EQ(actual, expected)                                                                \
-    NS_TEST_EXPECT_MSG_EQ(actual, std::remove_cvref_t<decltype(actual)>(expected), #actual)
+    NS_TEST_EXPECT_MSG_EQ(ns3::AtmExact(actual), ns3::AtmExact(expected), #actual)
 #define EXPECT_NEAR(actual, expected, tolerance)                                                   \
     NS_TEST_EXPECT_MSG_EQ_TOL(static_cast<double>(actual), expected, tolerance, #actual)
 

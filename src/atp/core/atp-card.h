@@ -12,7 +12,7 @@ namespace atp
  * Congestion Avoidance using Round-trip Delay (Jain, 1989). If the delay moved the same way as the
  * window, the window shrinks by an eighth. Otherwise it grows by one packet.
  */
-class Card : public CongestionControl
+class Card : public PacketWindow
 {
   public:
     explicit Card(const Config& config);

@@ -14,10 +14,16 @@ namespace atp
 using Time = std::chrono::nanoseconds;
 constexpr Time NEVER = Time::max();
 
+/// Nine years. It keeps the core's multiples of times from overflowing.
+constexpr Time LONGEST_TIME = NEVER / 32;
+
 /// For a sum of any number of times. It cannot overflow, and is exact up to 100 days.
 using TimeSum = std::chrono::duration<double, Time::period>;
 
 using Message = std::vector<uint8_t>;
+
+constexpr uint32_t HEADER_SIZE = 4;
+constexpr uint32_t MIN_MTU = HEADER_SIZE + 1;
 
 /// The most packets in flight, whatever the congestion control allows.
 constexpr uint32_t MAX_WINDOW = 65536;
@@ -31,6 +37,7 @@ enum class Variant : uint8_t
     ATP = 2,
 };
 
+/// Names a congestion control. Those that are registered get the values after these.
 enum class Congestion : uint8_t
 {
     BY_VARIANT, //!< BACKLOG for ATP, and CARD for ATP_1999
@@ -59,10 +66,10 @@ struct Mechanisms
 struct Config
 {
     Variant variant{Variant::ATP};
-    Mechanisms mechanisms{}; //!< ATP_1999 has none, whatever these say
-    uint16_t mtu{9180};      //!< the largest packet with its header; at least MIN_MTU
+    Mechanisms mechanisms{};
+    uint16_t mtu{9180};
     uint32_t sendBuffer{4 << 20};
-    uint32_t receiveBuffer{4 << 20}; //!< also the largest message that the peer may send
+    uint32_t receiveBuffer{4 << 20};
 
     Congestion congestion{Congestion::BY_VARIANT};
     CardInterval cardInterval{CardInterval::EACH_ACK};
@@ -72,11 +79,54 @@ struct Config
     uint32_t reservedRate{0}; //!< cells per second of a CBR contract; otherwise zero
     Time firstRoundTrip{std::chrono::milliseconds(100)}; //!< assumed until one is measured
 
-    Time retransmitTimeout{std::chrono::milliseconds(500)}; //!< fixed, or where backoff stops
-    uint32_t maxTransmissions{100};                         //!< of any one packet
-    Time keepalive{std::chrono::seconds(1)};                //!< ask after a silence this long
-    Time peerTimeout{std::chrono::seconds(10)};             //!< give up after a silence this long
+    Time retransmitTimeout{std::chrono::milliseconds(500)};
+    uint32_t maxTransmissions{100};
+    Time keepalive{std::chrono::seconds(1)};
+    Time peerTimeout{std::chrono::seconds(10)};
 };
+
+/// A member of Config that users may set. The bounds are for a number; a time must be above zero.
+struct Option
+{
+    const char* name;
+    const char* meaning;
+    uint32_t least{1};
+    uint32_t most{UINT32_MAX};
+};
+
+/// A line here makes an attribute of ns3::AtpSocket, an option of libatp, and part of a recording.
+template <typename ConfigType, typename Visitor>
+void
+VisitOptions(ConfigType& config, Visitor visit)
+{
+    auto& mechanisms = config.mechanisms;
+    visit({"Variant", "The protocol. atp-1999 has none of the five mechanisms that follow."},
+          config.variant);
+    visit({"CumulativeAck", "Let one ACK stand for several packets."}, mechanisms.cumulativeAck);
+    visit({"AdaptiveTimer", "Let the timer follow the round trip."}, mechanisms.adaptiveTimer);
+    visit({"OrderedRecovery", "Find lost resends and last packets by the order of arrival."},
+          mechanisms.orderedRecovery);
+    visit({"QuickStart", "Find the path's rate from the first packets or the contract."},
+          mechanisms.quickStart);
+    visit({"Pacing", "Spread a window over the round trip."}, mechanisms.pacing);
+    visit({"Mtu", "The largest packet, with its header, at either end.", MIN_MTU, UINT16_MAX},
+          config.mtu);
+    visit({"SndBufSize", "Bytes that may wait to be sent or acknowledged.", 1, INT32_MAX},
+          config.sendBuffer);
+    visit({"RcvBufSize", "Bytes that may wait to be read, and the largest message.", 1, INT32_MAX},
+          config.receiveBuffer);
+    visit({"Congestion", "The congestion control. A fixed window is MaxWindow."},
+          config.congestion);
+    visit({"CardInterval", "How often CARD decides."}, config.cardInterval);
+    visit({"InitialWindow", "The first window, in packets.", 1, MAX_WINDOW}, config.initialWindow);
+    visit({"MaxWindow", "The cap on the window, in packets.", 1, MAX_WINDOW}, config.maxWindow);
+    visit({"RetransmitTimeout", "The fixed timer, or where the adaptive one stops backing off."},
+          config.retransmitTimeout);
+    visit({"MaxTransmissions", "Tries of one packet, once none has got through for PeerTimeout."},
+          config.maxTransmissions);
+    visit({"Keepalive", "The silence before asking for a sign of life."}, config.keepalive);
+    visit({"PeerTimeout", "The silence after which the connection fails."}, config.peerTimeout);
+}
 
 /// Spell out what the variant decides.
 constexpr Config

@@ -5,8 +5,10 @@
 
 #include "atp-config.h"
 
+#include <functional>
 #include <memory>
 #include <optional>
+#include <string>
 
 namespace atp
 {
@@ -31,6 +33,17 @@ struct Path
     std::optional<Time> roundTrip; //!< of the handshake, unless a packet of it was repeated
 };
 
+/// What has been sent and not acknowledged, when the sender asks whether it may send more.
+struct Outstanding
+{
+    uint32_t packets;     //!< in flight, which leaves out those known to be lost
+    uint64_t cells;       //!< of those packets
+    uint32_t packetCells; //!< of a full packet
+    uint64_t span;        //!< packets from the oldest not acknowledged to the newest
+    bool hasLost;         //!< the next packet is a resend
+    bool isRecoveryOrdered;
+};
+
 /// Windows are in full packets, and need not be whole.
 class CongestionControl
 {
@@ -42,6 +55,13 @@ class CongestionControl
 
     /// The quick start has found this window, and has sent up to the position.
     virtual void StartFrom(double window, uint64_t position) = 0;
+
+    /// Whether to hold the next packet back. The window is its own, or that of the quick start. By
+    /// default a packet goes while the window has room for any part of it, or nothing is in flight.
+    virtual bool IsFull(double window, const Outstanding& outstanding) const;
+
+    /// Whether the quick start may go first, if that mechanism is on.
+    virtual bool TakesQuickStart() const;
 
     /// Packets per second, or infinity.
     virtual double GetPacingRate(Time roundTrip) const;
@@ -55,6 +75,29 @@ class CongestionControl
     virtual bool HasSeenOverflow() const;
 };
 
+/// The report's kind of window, which counts whole packets of any size.
+class PacketWindow : public CongestionControl
+{
+  public:
+    bool IsFull(double window, const Outstanding& outstanding) const override;
+};
+
+using CongestionFactory =
+    std::function<std::unique_ptr<CongestionControl>(const Config&, const Path&)>;
+
+/// Add a congestion control, before any thread has a connection. Throws if the name is taken.
+Congestion RegisterCongestionControl(const std::string& name, CongestionFactory factory);
+
+template <typename Control>
+Congestion
+RegisterCongestionControl(const std::string& name)
+{
+    return RegisterCongestionControl(name, [](const Config& config, const Path& path) {
+        return std::make_unique<Control>(config, path);
+    });
+}
+
+/// Throws std::invalid_argument if Config::congestion names none.
 std::unique_ptr<CongestionControl> MakeCongestionControl(const Config& config, const Path& path);
 
 inline double

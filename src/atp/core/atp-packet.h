@@ -14,8 +14,6 @@
 namespace atp
 {
 
-constexpr uint32_t HEADER_SIZE = 4;
-constexpr uint32_t MIN_MTU = HEADER_SIZE + 1;
 constexpr uint32_t SEQUENCE_MASK = (1 << 30) - 1;
 
 /// With the header and the AAL5 trailer, this fills one cell.

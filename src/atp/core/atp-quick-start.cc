@@ -69,6 +69,12 @@ QuickStart::StartFrom(double window, uint64_t position)
     m_next->StartFrom(window, position);
 }
 
+bool
+QuickStart::IsFull(double window, const Outstanding& outstanding) const
+{
+    return m_next->IsFull(window, outstanding);
+}
+
 double
 QuickStart::GetPacingRate(Time roundTrip) const
 {

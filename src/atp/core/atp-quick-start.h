@@ -23,6 +23,7 @@ class QuickStart : public CongestionControl
     double GetWindow() const override;
     void HandleFeedback(const Feedback& feedback) override;
     void StartFrom(double window, uint64_t position) override;
+    bool IsFull(double window, const Outstanding& outstanding) const override;
     double GetPacingRate(Time roundTrip) const override;
     double GetSlack() const override;
     Time GetPauseEnd() const override;

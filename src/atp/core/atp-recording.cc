@@ -4,7 +4,9 @@
 
 #include "atp-bytes.h"
 #include "atp-connection.h"
+#include "atp-options.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace atp
@@ -37,8 +39,11 @@ Recorder::Finish()
 void
 Recorder::WriteStart(const Config& config, const Identity& identity)
 {
+    // The number of a congestion control that was registered is not the same in every program.
+    Config fixed = config;
+    fixed.congestion = std::min(config.congestion, Congestion::FIXED);
     std::vector<uint8_t> body;
-    VisitRecordedSettings(config, identity, [&]<typename T>(const T& field) {
+    VisitRecordedSettings(fixed, identity, [&]<typename T>(const T& field) {
         if constexpr (std::is_same_v<T, Time>)
         {
             Append<int64_t>(body, field.count());
@@ -48,6 +53,22 @@ Recorder::WriteStart(const Config& config, const Identity& identity)
             Append(body, field);
         }
     });
+
+    // Whatever those settings do not tell a reader follows by name.
+    Config read;
+    Identity readIdentity{};
+    std::span<const uint8_t> unread = body;
+    VisitRecordedSettings(read, readIdentity, [&]<typename T>(T& field) {
+        field = Take<T>(unread);
+    });
+    const auto told = ListOptions(read);
+    for (const auto& [name, text] : ListOptions(config))
+    {
+        if (text != told.at(name))
+        {
+            std::ranges::copy(name + '=' + text + '\n', std::back_inserter(body));
+        }
+    }
     Write(RecordKind::START, {}, body);
     m_released = 0;
 }

@@ -30,7 +30,7 @@ enum class RecordKind : uint8_t
     END,      //!< the recording is whole
 };
 
-/// Visit each setting of a START record, in the order stored.
+/// Visit the fixed part of a START record, in the order stored. Any other option goes by name.
 template <typename ConfigType, typename IdentityType, typename Visitor>
 void
 VisitRecordedSettings(ConfigType& config, IdentityType& identity, Visitor visit)

@@ -4,6 +4,7 @@
 
 #include "atp-bytes.h"
 #include "atp-connection.h"
+#include "atp-options.h"
 
 #include <algorithm>
 #include <sstream>
@@ -17,9 +18,6 @@ namespace
 
 constexpr size_t RECORD_HEADER_SIZE = 1 + 8 + 4; // kind, time, length
 constexpr size_t START_SIZE = 74;
-
-/// Nine years of a driver's clock. It keeps the core's multiples of times from overflowing.
-constexpr Time LATEST = NEVER / 32;
 
 /// Read in steps, so that a false length cannot claim more memory than the file has bytes.
 bool
@@ -96,7 +94,7 @@ class Replayer
         if (kind == RecordKind::CONNECT || kind == RecordKind::PACKET ||
             kind == RecordKind::TIMEOUT || kind == RecordKind::TRANSMIT)
         {
-            return std::exchange(m_now, now) <= now && now <= LATEST;
+            return std::exchange(m_now, now) <= now && now <= LONGEST_TIME;
         }
         m_now = kind == RecordKind::START ? Time() : m_now;
         return now == Time();
@@ -144,7 +142,7 @@ class Replayer
 
     bool Start(std::span<const uint8_t> body)
     {
-        if (body.size() != START_SIZE)
+        if (body.size() < START_SIZE)
         {
             return false;
         }
@@ -155,10 +153,18 @@ class Replayer
             field = Take<T>(body);
             if constexpr (std::is_same_v<T, Time>)
             {
-                timesFit &= field > Time() && field <= LATEST;
+                timesFit &= field > Time() && field <= LONGEST_TIME;
             }
         });
-        if (!timesFit || config.mtu < MIN_MTU || config.maxWindow < 1 ||
+        std::istringstream named(std::string(body.begin(), body.end()));
+        for (std::string name, text; std::getline(named, name, '='); SetOption(config, name, text))
+        {
+            std::getline(named, text);
+        }
+        const bool areKnown = std::ranges::none_of(ListOptions(config), [](auto& option) {
+            return option.second.empty();
+        });
+        if (!timesFit || !areKnown || config.mtu < MIN_MTU || config.maxWindow < 1 ||
             config.maxWindow > MAX_WINDOW || config.initialWindow < 1)
         {
             return false;
@@ -213,7 +219,16 @@ class Replayer
 ReplayResult
 Replay(std::istream& in)
 {
-    return Replayer().Run(in);
+    try
+    {
+        return Replayer().Run(in);
+    }
+    catch (const std::invalid_argument& error)
+    {
+        return {ReplayResult::Verdict::MALFORMED,
+                0,
+                std::string("this program lacks one of its settings: ") + error.what()};
+    }
 }
 
 } // namespace atp

@@ -284,19 +284,14 @@ Sender::HasData() const
 bool
 Sender::IsWindowFull() const
 {
-    const bool isBacklog = m_config.congestion == Congestion::BACKLOG;
-    if (!isBacklog && !m_config.mechanisms.orderedRecovery)
-    {
-        // As in the report, it slides from the oldest packet not acknowledged and spares resends.
-        return !m_flight.HasLost() && m_flight.GetEnd() - m_flight.GetBegin() + 1 > GetWindow();
-    }
-    const uint32_t packets = m_flight.GetPacketsInFlight();
-    if (!isBacklog)
-    {
-        return packets + 1 > GetWindow();
-    }
-    return packets >= m_config.maxWindow ||
-           m_flight.GetCellsInFlight() >= GetWindow() * m_packetCells;
+    const Outstanding outstanding{.packets = m_flight.GetPacketsInFlight(),
+                                  .cells = m_flight.GetCellsInFlight(),
+                                  .packetCells = m_packetCells,
+                                  .span = m_flight.GetEnd() - m_flight.GetBegin(),
+                                  .hasLost = m_flight.HasLost(),
+                                  .isRecoveryOrdered = m_config.mechanisms.orderedRecovery};
+    return outstanding.packets >= m_config.maxWindow ||
+           m_congestion->IsFull(GetWindow(), outstanding);
 }
 
 /// With ordered recovery the timer only guards against silence. Otherwise each packet has its own.

@@ -326,6 +326,7 @@ AtpSocket::Accept(const Address& peer)
 
     auto socket = CreateObject<AtpSocket>();
     socket->SetNode(GetNode());
+    socket->m_config = m_config;
     socket->m_partialDelivery = m_partialDelivery;
     socket->m_sendShutDown = m_sendShutDown;
     socket->m_receiveShutDown = m_receiveShutDown;

@@ -19,6 +19,7 @@ namespace ns3
  *
  * A circuit carries one connection at a time. A listening socket lends it to the socket that it
  * accepts, which runs on the listener's settings, and listens again when that one has ended.
+ * Set its attributes before Connect or Listen: later, a change is refused.
  */
 class AtpSocket : public AtmSocket
 {
@@ -85,6 +86,19 @@ class AtpSocket : public AtmSocket
         return NanoSeconds(time.count());
     }
 
+    /// Any other option is of one type on both sides.
+    static auto ToCore(auto value)
+    {
+        return value;
+    }
+
+    static auto FromCore(auto value)
+    {
+        return value;
+    }
+
+    static TypeId AddOptions(TypeId tid);
+
     AtmCircuit::User MakeUser() override;
     atp::Config MakeConfig() const;
     void NewConnection();
@@ -98,23 +112,7 @@ class AtpSocket : public AtmSocket
     void GiveCircuitBack();
     void SetTimer();
 
-    atp::Variant m_variant{atp::Variant::ATP};
-    bool m_cumulativeAck{false};
-    bool m_adaptiveTimer{false};
-    bool m_orderedRecovery{false};
-    bool m_quickStart{false};
-    bool m_pacing{false};
-    uint16_t m_mtu{0};
-    uint32_t m_sendBuffer{0};
-    uint32_t m_receiveBuffer{0};
-    atp::Congestion m_congestion{};
-    atp::CardInterval m_cardInterval{};
-    uint32_t m_initialWindow{0};
-    uint32_t m_maxWindow{0};
-    Time m_retransmitTimeout;
-    uint32_t m_maxTransmissions{0};
-    Time m_keepalive;
-    Time m_peerTimeout;
+    atp::Config m_config;
     bool m_partialDelivery{false};
 
     Ptr<UniformRandomVariable> m_random;

@@ -102,6 +102,13 @@ InitAtpSocket(ATPSocket* sock, const AtpOptions* options)
 }
 
 int
+AtpSetOption(ATPSocket* sock, const char* name, const char* value)
+{
+    return Guard(
+        [&] { GetEndpoint(sock).SetOption(Require(name, "name"), Require(value, "value")); });
+}
+
+int
 Connect(ATPSocket* sock, const char* address)
 {
     return Guard([&] { GetEndpoint(sock).Connect(Require(address, "address")); });

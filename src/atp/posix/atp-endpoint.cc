@@ -2,6 +2,8 @@
 
 #include "atp-endpoint.h"
 
+#include "ns3/atp-options.h"
+
 #include <sstream>
 
 namespace atp
@@ -15,9 +17,17 @@ Endpoint::Endpoint(const AtpOptions& options)
 }
 
 void
+Endpoint::SetOption(std::string_view name, std::string_view value)
+{
+    RequireNew();
+    atp::SetOption(m_settings.core, name, value);
+}
+
+void
 Endpoint::Connect(std::string_view address)
 {
     RequireNew();
+    m_settings.Conclude();
     m_address = atm::CarrierAddress::Parse(address);
     m_settings.carrier.listen = false;
     m_carrier = atm::Carrier::Open(m_address, m_settings.carrier);
@@ -28,6 +38,7 @@ void
 Endpoint::Bind(std::string_view address)
 {
     RequireNew();
+    m_settings.Conclude();
     m_address = atm::CarrierAddress::Parse(address);
     m_settings.carrier.listen = true;
     m_carrier = atm::Carrier::Open(m_address, m_settings.carrier);

@@ -16,6 +16,7 @@ class Endpoint
     Endpoint() = default;
     explicit Endpoint(const AtpOptions& options);
 
+    void SetOption(std::string_view name, std::string_view value);
     void Connect(std::string_view address);
     void Bind(std::string_view address);
     void Listen();

@@ -2,6 +2,7 @@
 
 #include "atp-settings.h"
 
+#include "ns3/atp-options.h"
 #include "ns3/atp-packet.h"
 
 #include <algorithm>
@@ -43,28 +44,6 @@ ToMilliseconds(Time time)
     return std::chrono::duration_cast<milliseconds>(time).count();
 }
 
-Congestion
-ParseCongestion(std::string_view name)
-{
-    if (name != "backlog" && name != "card" && name != "fixed")
-    {
-        throw std::invalid_argument("the congestion control is backlog, card or fixed");
-    }
-    return name == "backlog" ? Congestion::BACKLOG
-           : name == "card"  ? Congestion::CARD
-                             : Congestion::FIXED;
-}
-
-Variant
-ParseVariant(std::string_view name)
-{
-    if (name != "atp" && name != "atp-1999")
-    {
-        throw std::invalid_argument("the protocol is atp or atp-1999");
-    }
-    return name == "atp" ? Variant::ATP : Variant::ATP_1999;
-}
-
 Mechanisms
 AllExcept(uint32_t without)
 {
@@ -86,27 +65,36 @@ Settings::Settings(const AtpOptions& options)
       acceptTimeout(ToTimeout("accept", options.acceptTimeoutMs)),
       receiveTimeout(options.receiveTimeoutMs)
 {
-    core.variant = options.protocol ? ParseVariant(options.protocol) : core.variant;
+    SetOption(core, "Variant", options.protocol ? options.protocol : "atp");
     core.mechanisms = AllExcept(options.without);
     core.mtu = Bound("MTU", options.mtu, MIN_MTU, atm::Carrier::MAX_FRAME);
     core.sendBuffer = Bound("send buffer", options.sendBuffer, 1, MAX_BUFFER);
     core.receiveBuffer = Bound("receive buffer", options.receiveBuffer, 1, MAX_BUFFER);
-    core.congestion = options.congestion ? ParseCongestion(options.congestion) : core.congestion;
+    SetOption(core, "Congestion", options.congestion ? options.congestion : "by-variant");
     core.maxWindow = Bound("window", options.window, 1, MAX_WINDOW);
     core.retransmitTimeout = ToTimeout("retransmit", options.retransmitTimeoutMs);
     core.peerTimeout = ToTimeout("peer", options.peerTimeoutMs);
+    core.keepalive = std::min(core.keepalive, core.peerTimeout / KEEPALIVES_PER_TIMEOUT);
+    carrier.qos = options.qos ? atm::Qos::Parse(options.qos) : carrier.qos;
+    core.reservedRate =
+        carrier.qos.trafficClass == atm::Qos::Class::CBR ? carrier.qos.peakCellRate : 0;
+    Conclude();
+}
+
+void
+Settings::Conclude()
+{
     if (core.peerTimeout < 2 * core.retransmitTimeout)
     {
         throw std::invalid_argument("the peer timeout must be at least twice the retransmit "
                                     "timeout, or one lost packet would end the connection");
     }
-    core.keepalive = std::min(core.keepalive, core.peerTimeout / KEEPALIVES_PER_TIMEOUT);
-
+    if (const std::string fault = FindTimerFault(core); !fault.empty())
+    {
+        throw std::invalid_argument(fault);
+    }
     // Control packets are exempt from the MTU.
     carrier.maxSdu = std::max<uint32_t>(core.mtu, HEADER_SIZE + MAX_CONTROL_SIZE);
-    carrier.qos = options.qos ? atm::Qos::Parse(options.qos) : carrier.qos;
-    core.reservedRate =
-        carrier.qos.trafficClass == atm::Qos::Class::CBR ? carrier.qos.peakCellRate : 0;
 }
 
 AtpOptions

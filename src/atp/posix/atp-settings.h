@@ -19,6 +19,9 @@ struct Settings
     /// Throws std::invalid_argument, which says what is allowed.
     explicit Settings(const AtpOptions& options);
 
+    /// Check the core's options together, and fit the carrier's to them. It throws the same.
+    void Conclude();
+
     Config core;
     atm::Carrier::Options carrier;
     std::chrono::milliseconds connectTimeout{10'000};

@@ -34,7 +34,8 @@ extern "C"
         ATP_PACING = 16,
     };
 
-    /// Start from AtpDefaultOptions(). The strings need not outlive InitAtpSocket.
+    /// Start from AtpDefaultOptions(). The strings need not outlive InitAtpSocket. Programs depend
+    /// on the size of this and of AtpStatistics, so neither may grow: see AtpSetOption.
     typedef struct AtpOptions
     {
         const char* protocol;   //!< "atp" or "atp-1999"; either talks to either
@@ -43,7 +44,7 @@ extern "C"
         const char* qos;        //!< "ubr", "abr", "cbr:pcr=4717" (cells/s) or "cbr:pcr=2Mbps"
         uint32_t sendBuffer;    //!< bytes; no message that is sent can be larger
         uint32_t receiveBuffer; //!< bytes; no message that is received can be larger
-        const char* congestion; //!< "backlog", "card", "fixed"; or NULL for the protocol's own
+        const char* congestion; //!< a name, such as "card"; or NULL for the protocol's own
         uint32_t window;        //!< the cap on packets in flight: 1 to 65536
 
         uint32_t retransmitTimeoutMs;
@@ -74,6 +75,9 @@ extern "C"
 
     /// NULL options mean the defaults. If it succeeds, Close must follow.
     int InitAtpSocket(ATPSocket* sock, const AtpOptions* options);
+
+    /// Set any option by name, before Connect or AtpBind: "initial-window" to "4", for one.
+    int AtpSetOption(ATPSocket* sock, const char* name, const char* value);
 
     /// An address is 0.0.100 (interface.VPI.VCI), an NSAP address, udp:HOST:PORT or
     /// atmtcp:HOST:PORT/VPI.VCI.

@@ -22,24 +22,7 @@ class ContractReader
     {
         AtmContract contract{.service = ReadService()};
         contract.aal = m_line.Has("aal34") ? AtmAal::AAL34 : AtmAal::AAL5;
-        Read("pcr", contract.peakCellRate);
-        Read("scr", contract.sustainableCellRate);
-        Read("mbs", contract.maxBurstSize);
-        Read("mcr", contract.minimumCellRate);
-        Read("icr", contract.initialCellRate);
-        Read("cdvt_ns", contract.cdvt);
-        Read("weight", contract.weight);
-        Read("shaping", contract.shaped);
-        Read("clp", contract.clp);
-        Read("nrm", contract.abr.nrm);
-        Read("mrm", contract.abr.mrm);
-        Read("trm_ns", contract.abr.trm);
-        Read("rif", contract.abr.rif);
-        Read("rdf", contract.abr.rdf);
-        Read("cdf", contract.abr.cdf);
-        Read("tcr", contract.abr.tcr);
-        Read("adtf_ns", contract.abr.adtf);
-        Read("tbe", contract.abr.tbe);
+        VisitContract(contract, [this](const char* name, auto& field) { Read(name, field); });
         if (const std::string fault = contract.FindFault(); !fault.empty())
         {
             m_line.Fail(fault);
@@ -72,7 +55,7 @@ class ContractReader
         }
         if constexpr (std::is_same_v<T, Time>)
         {
-            value = NanoSeconds(m_line.GetNumber<uint64_t>(key));
+            value = m_line.GetTime(key);
         }
         else if constexpr (std::is_same_v<T, bool>)
         {

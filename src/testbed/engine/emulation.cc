@@ -7,8 +7,8 @@ namespace ns3
 
 Emulation::Emulation(const PlanLine& line, std::vector<LiveFlow*> flows)
     : m_flows(std::move(flows)),
-      m_timeout(NanoSeconds(line.GetNumber<uint64_t>("timeout_ns"))),
-      m_lag(NanoSeconds(line.GetNumber<uint64_t>("lag_limit_ns")))
+      m_timeout(line.GetTime("timeout")),
+      m_lag(line.GetTime("lag_limit"))
 {
 }
 

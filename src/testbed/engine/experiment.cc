@@ -2,48 +2,61 @@
 
 #include "experiment.h"
 
-#include "contracts.h"
 #include "measures.h"
-#include "switched-flow.h"
 
+#include "ns3/atm-signalling.h"
 #include "ns3/atp-helper.h"
 #include "ns3/boolean.h"
 #include "ns3/global-value.h"
 #include "ns3/rng-seed-manager.h"
 #include "ns3/string.h"
 
-#include <iomanip>
 #include <random>
 
 namespace ns3
 {
 
-Experiment::Experiment(const std::vector<PlanLine>& plan)
+Experiment::Experiment(std::vector<PlanLine> plan)
+    : m_plan(std::move(plan))
 {
-    const std::map<std::string, std::function<void(const PlanLine&)>> handlers{
-        {"run", std::bind_front(&Experiment::SetUpRun, this)},
-        {"switch", std::bind_front(&Network::AddSwitch, &m_network)},
-        {"host", std::bind_front(&Network::AddHost, &m_network)},
-        {"costs", std::bind_front(&Network::SetCosts, &m_network)},
-        {"link", std::bind_front(&Network::AddLink, &m_network)},
-        {"arp-server", std::bind_front(&Network::AddArpServer, &m_network)},
-        {"arp-client", std::bind_front(&Network::AddArpClient, &m_network)},
-        {"flow", std::bind_front(&Experiment::AddFlow, this)},
-        {"sharing-flow", std::bind_front(&Experiment::AddSharingFlow, this)},
-        {"trace-delays", std::bind_front(&Experiment::TraceDelays, this)},
-        {"trace-windows", std::bind_front(&Experiment::TraceWindows, this)},
-        {"trace-round-trips", std::bind_front(&Experiment::TraceRoundTrips, this)},
-        {"trace-queues", std::bind_front(&Experiment::TraceQueues, this)},
-        {"capture", std::bind_front(&Experiment::Capture, this)},
-        {"emulate", std::bind_front(&Experiment::Emulate, this)}};
-    for (const PlanLine& line : plan)
+    struct Kind
     {
-        const auto handler = handlers.find(line.GetKind());
-        if (handler == handlers.end())
+        std::function<void(const PlanLine&)> add;
+        std::vector<TypeId> owners{}; //!< of the attributes that its lines may have
+    };
+
+    const auto network = [this](auto method) { return std::bind_front(method, &m_network); };
+    const TypeId signalling = AtmSignalling::GetTypeId();
+    const std::map<std::string, Kind> kinds{
+        {"run", {std::bind_front(&Experiment::SetUpRun, this)}},
+        {"switch",
+         {network(&Network::AddSwitch),
+          {AtmSwitch::GetTypeId(), AtmDiscardRule::GetTypeId(), signalling}}},
+        {"host",
+         {network(&Network::AddHost),
+          {AtmHost::GetTypeId(), AtmNetDevice::GetTypeId(), signalling}}},
+        {"costs", {network(&Network::SetCosts), {AtmStackCosts::GetTypeId()}}},
+        {"link", {network(&Network::AddLink), {AtmChannel::GetTypeId()}}},
+        {"arp-server", {network(&Network::AddArpServer), {AtmArp::GetTypeId()}}},
+        {"arp-client", {network(&Network::AddArpClient), {AtmArp::GetTypeId()}}},
+        {"circuit", {[this](auto& line) { m_circuits.emplace_back(line, m_network); }}},
+        {"connection", {std::bind_front(&Experiment::AddConnection, this), {Socket::GetTypeId()}}},
+        {"flow",
+         {std::bind_front(&Experiment::AddFlow, this),
+          {Application::GetTypeId(), TrafficPattern::GetTypeId()}}},
+        {"trace",
+         {[this](auto& line) { m_traces.Add(line, m_recorder, m_network, m_circuits, m_flows); }}},
+        {"capture", {std::bind_front(&Experiment::Capture, this)}},
+        {"emulate", {[this](auto& line) { m_emulation.emplace(line, m_liveFlows); }}}};
+    for (const PlanLine& line : m_plan)
+    {
+        const auto kind = kinds.find(line.GetKind());
+        if (kind == kinds.end())
         {
             line.Fail("unknown kind " + line.GetKind());
         }
-        handler->second(line);
+        line.CheckAttributes(kind->second.owners);
+        kind->second.add(line);
     }
     AssignStreams();
 }
@@ -62,17 +75,9 @@ Experiment::Run(std::ostream& results)
 
     const AtmCensus census;
     m_recorder.Finish();
-    for (size_t index = 0; index < m_flows.size(); ++index)
+    for (const auto& flow : m_flows)
     {
-        results << "flow";
-        if (m_flows[index])
-        {
-            m_flows[index]->WriteResults(results, census);
-        }
-        else
-        {
-            WriteRejection(results, m_rejections.at(index));
-        }
+        flow->WriteResults(results << "flow", census);
         if (m_emulation)
         {
             m_emulation->WriteResults(results);
@@ -98,134 +103,37 @@ Experiment::SetUpRun(const PlanLine& line)
     RngSeedManager::SetSeed(line.GetNumber<uint32_t>("seed"));
     RngSeedManager::SetRun(line.GetNumber<uint64_t>("run"));
     GlobalValue::Bind("ChecksumEnabled", BooleanValue(line.Has("checksums")));
-    if (line.Has("duration_ns"))
+    if (line.Has("duration"))
     {
-        m_duration = NanoSeconds(line.GetNumber<uint64_t>("duration_ns"));
+        m_duration = line.GetTime("duration");
     }
+}
+
+void
+Experiment::AddConnection(const PlanLine& line)
+{
+    m_connections.emplace_back(line, line.GetElement("circuit", m_circuits), m_recorder);
 }
 
 void
 Experiment::AddFlow(const PlanLine& line)
 {
-    const size_t index = m_flows.size();
-    const AtmRoute route = m_network.ReadRoute(line, ReadContracts(line));
-    const Ptr<AtmCall> call = line.Has("call_ns") ? Create<AtmCall>(route) : nullptr;
-    if (const auto rejection = call ? std::nullopt : route.ReserveAll())
+    Connection& connection = line.GetElement("connection", m_connections);
+    const Circuit& circuit = connection.GetCircuit();
+    if (circuit.GetLiveEnd(Circuit::FROM) || circuit.GetLiveEnd(Circuit::TO))
     {
-        m_rejections.emplace(index, *rejection);
-        m_flows.emplace_back();
-        return;
-    }
-    const AtmPvc pvc = call ? call->GetEnds() : route.Open();
-    if (line.Has("to_ip"))
-    {
-        AddIp(line, pvc);
-    }
-    m_circuitEnds.insert(m_circuitEnds.end(), {pvc.a, pvc.b});
-    if (call)
-    {
-        m_flows.push_back(std::make_unique<SwitchedFlow>(line, index, call, m_recorder));
-        return;
-    }
-    if (line.Has("from_live") || line.Has("to_live"))
-    {
-        auto flow = std::make_unique<LiveFlow>(line, index, pvc, m_recorder);
+        auto flow = std::make_unique<LiveFlow>(line, m_flows.size(), connection, m_recorder);
         m_liveFlows.push_back(flow.get());
         m_flows.push_back(std::move(flow));
-    }
-    else
-    {
-        m_flows.push_back(std::make_unique<Flow>(line, index, pvc, m_recorder));
-    }
-    m_flows.back()->StartSource();
-}
-
-/// An IP flow on the circuit of an earlier one, whose fate at admission is also its own.
-void
-Experiment::AddSharingFlow(const PlanLine& line)
-{
-    const size_t index = m_flows.size();
-    const Flow* owner = line.GetElement("owner", m_flows).get();
-    if (!owner)
-    {
-        m_rejections.emplace(index, m_rejections.at(line.GetNumber<size_t>("owner")));
-        m_flows.emplace_back();
         return;
     }
-    m_flows.push_back(std::make_unique<Flow>(line, index, owner->GetPvc(), m_recorder));
-    m_flows.back()->StartSource();
-}
-
-void
-Experiment::TraceWindows(const PlanLine& line)
-{
-    std::ostream& out = m_recorder.Open(line.GetText("file")) << std::setprecision(10);
-    for (size_t index = 0; index < m_flows.size(); ++index)
-    {
-        if (m_flows[index])
-        {
-            m_flows[index]->TraceWindow([&out, index](double packets) {
-                out << Now().GetNanoSeconds() << ' ' << index << ' ' << packets << '\n';
-            });
-        }
-    }
-}
-
-void
-Experiment::TraceRoundTrips(const PlanLine& line)
-{
-    std::ostream& out = m_recorder.Open(line.GetText("file"));
-    for (size_t index = 0; index < m_flows.size(); ++index)
-    {
-        if (m_flows[index])
-        {
-            m_flows[index]->TraceRoundTrip([&out, index](const Time& sample) {
-                out << Now().GetNanoSeconds() << ' ' << index << ' ' << sample.GetNanoSeconds()
-                    << '\n';
-            });
-        }
-    }
-}
-
-void
-Experiment::TraceDelays(const PlanLine& line)
-{
-    std::ostream& out = m_recorder.Open(line.GetText("file"));
-    for (size_t index = 0; index < m_flows.size(); ++index)
-    {
-        if (m_flows[index])
-        {
-            m_flows[index]->TraceDelay([&out, index](uint64_t message, const Time& delay) {
-                out << Now().GetNanoSeconds() << ' ' << index << ' ' << message << ' '
-                    << delay.GetNanoSeconds() << '\n';
-            });
-        }
-    }
-}
-
-void
-Experiment::TraceQueues(const PlanLine& line)
-{
-    std::ostream& out = m_recorder.Open(line.GetText("file"));
-    m_queueSampler.emplace(m_network.GetSwitches(),
-                           m_circuitEnds,
-                           NanoSeconds(std::max<uint64_t>(line.GetNumber<uint64_t>("every_ns"), 1)),
-                           [&out](size_t index, uint32_t port, int64_t cells) {
-                               out << Now().GetNanoSeconds() << ' ' << index << ' ' << port << ' '
-                                   << cells << '\n';
-                           });
+    m_flows.push_back(std::make_unique<Flow>(line, m_flows.size(), connection, m_recorder));
 }
 
 void
 Experiment::Capture(const PlanLine& line)
 {
     m_recorder.Capture(line.GetText("prefix"), m_network.ReadDevice(line), line.Has("cells"));
-}
-
-void
-Experiment::Emulate(const PlanLine& line)
-{
-    m_emulation.emplace(line, m_liveFlows);
 }
 
 void
@@ -238,10 +146,7 @@ Experiment::AssignStreams()
     stream += AtpHelper::AssignStreams(m_network.GetHosts(), stream + fresh);
     for (auto& flow : m_flows)
     {
-        if (flow)
-        {
-            flow->AssignStreams(stream);
-        }
+        flow->AssignStreams(stream);
         stream += Flow::STREAMS; // so that a flow's load does not depend on the flows before it
     }
 }

@@ -2,57 +2,20 @@
 
 #include "flow.h"
 
-#include "measures.h"
-
-#include "ns3/atp-socket.h"
-#include "ns3/inet-socket-address.h"
-
 namespace ns3
 {
 
-namespace
+Flow::Flow(const PlanLine& line, uint32_t index, Connection& connection, Recorder& recorder)
+    : m_connection(connection),
+      m_circuit(connection.GetCircuit()),
+      m_isEcho(line.Has("echo")),
+      m_isReliable(connection.IsReliable())
 {
-
-/// The sink's address for IP, and otherwise the end's own.
-Address
-GetAddress(const PlanLine& line, const AtmPvc::End& end)
-{
-    if (!line.Has("to_ip"))
+    if (connection.GetSocket(Circuit::FROM))
     {
-        return end.GetAddress();
+        AddSource(line, index);
     }
-    return InetSocketAddress(Ipv4Address(line.GetText("to_ip").c_str()),
-                             line.GetNumber<uint16_t>("port"));
-}
-
-const AtmCpu&
-GetCpu(const AtmPvc::End& end)
-{
-    return end.device->GetNode()->GetObject<AtmHost>()->GetCpu();
-}
-
-void
-RecordIfAsked(const PlanLine& line, Ptr<Socket> socket, Recorder& recorder)
-{
-    if (const auto atp = DynamicCast<AtpSocket>(socket); atp && line.Has("record"))
-    {
-        atp->SetRecorder(&recorder.OpenRecording(line.GetText("record")));
-    }
-}
-
-} // namespace
-
-Flow::Flow(const PlanLine& line, uint32_t index, const AtmPvc& pvc, Recorder& recorder)
-    : m_pvc(pvc),
-      m_isEcho(line.GetText("source.Pattern") == "echo" || line.Has("source.Loopback")),
-      m_isReliable(line.GetText("stack") == "atp" || line.Has("congestion")),
-      m_loads{CpuLoad(GetCpu(pvc.a)), CpuLoad(GetCpu(pvc.b))}
-{
-    if (!line.Has("from_live"))
-    {
-        AddSource(line, index, recorder);
-    }
-    if (!line.Has("to_live"))
+    if (connection.GetSocket(Circuit::TO))
     {
         AddSink(line, recorder);
     }
@@ -60,49 +23,59 @@ Flow::Flow(const PlanLine& line, uint32_t index, const AtmPvc& pvc, Recorder& re
     {
         WatchCpus();
     }
+    if (m_source)
+    {
+        m_source->TraceConnectWithoutContext("Finished", MakeCallback(&Circuit::LetGo, &m_circuit));
+        m_circuit.Hold([this] {
+            m_circuit.GetEnd(Circuit::FROM).device->GetNode()->AddApplication(m_source);
+        });
+    }
 }
 
 void
-Flow::AddSource(const PlanLine& line, uint32_t index, Recorder& recorder)
+Flow::AddSource(const PlanLine& line, uint32_t index)
 {
-    const Ptr<Node> node = m_pvc.a.device->GetNode();
-    const Ptr<Socket> socket = m_sourceSocket.emplace(line, m_pvc.a).Get();
-    RecordIfAsked(line, socket, recorder);
+    const Ptr<Socket> socket = m_connection.GetSocket(Circuit::FROM);
     m_source = CreateObject<TrafficSource>();
-    line.SetAttributes("source", *m_source);
-    m_source->Configure({.socket = socket,
-                         .peer = GetAddress(line, m_pvc.a),
-                         .circuit = m_pvc.a.circuit,
-                         .costs = node->GetObject<AtmHost>()->GetCosts(line.GetText("stack")),
-                         .flow = index,
-                         .isIp = line.Has("to_ip")});
+    line.SetAttributes(*m_source);
+    m_source->Configure(
+        {.socket = socket,
+         .peer = m_connection.GetAddress(Circuit::FROM),
+         .circuit = m_circuit.GetEnd(Circuit::FROM).circuit,
+         .costs = socket->GetNode()->GetObject<AtmHost>()->GetCosts(m_connection.GetStack()),
+         .flow = index,
+         .isIp = m_circuit.GetIpDestination().has_value()});
+    if (const auto pattern = m_source->GetPattern())
+    {
+        line.SetAttributes(*pattern);
+    }
 }
 
 void
 Flow::AddSink(const PlanLine& line, Recorder& recorder)
 {
-    const Ptr<Socket> socket = m_sinkSocket.emplace(line, m_pvc.b).Get();
-    RecordIfAsked(line, socket, recorder);
-    if (socket->Bind(GetAddress(line, m_pvc.b)) != 0)
-    {
-        line.Fail("the receiver cannot bind its socket");
-    }
+    const Ptr<Socket> socket = m_connection.GetSocket(Circuit::TO);
     m_sink = CreateObject<TrafficSink>();
-    line.SetAttributes("sink", *m_sink);
+    line.SetAttributes(*m_sink);
     m_sink->Configure(
         {.socket = socket,
          .expected = m_source ? std::optional(m_source->GetPayload().GetShape()) : std::nullopt,
          .echo = m_isEcho,
          .copy = line.Has("output") ? &recorder.Open(line.GetText("output")) : nullptr,
          .meter = m_source ? &m_source->AddReader() : nullptr,
-         .isIp = line.Has("to_ip")});
-    m_sink->TraceConnectWithoutContext("Accept", MakeCallback(&FlowSocket::ExemptResendsFromNagle));
-    m_pvc.b.device->GetNode()->AddApplication(m_sink);
+         .isIp = m_circuit.GetIpDestination().has_value()});
+    m_sink->TraceConnectWithoutContext("Accept", MakeCallback(&Connection::ExemptResendsFromNagle));
+    socket->GetNode()->AddApplication(m_sink);
 }
 
 void
 Flow::WatchCpus()
 {
+    for (const Circuit::Side side : {Circuit::FROM, Circuit::TO})
+    {
+        m_loads.emplace_back(
+            m_connection.GetSocket(side)->GetNode()->GetObject<AtmHost>()->GetCpu());
+    }
     for (CpuLoad& load : m_loads)
     {
         m_source->TraceConnectWithoutContext("Connected", MakeCallback(&CpuLoad::Start, &load));
@@ -114,68 +87,34 @@ Flow::WatchCpus()
 void
 Flow::AssignStreams(int64_t stream) const
 {
+    m_connection.AssignStreams(stream);
     if (m_source)
     {
-        m_sourceSocket->AssignStreams(stream);
-        m_source->AssignStreams(stream + 2);
-    }
-    if (m_sink)
-    {
-        m_sinkSocket->AssignStreams(stream + 1);
+        m_source->AssignStreams(stream + Connection::STREAMS);
     }
 }
 
-void
-Flow::StartSource() const
+const Connection&
+Flow::GetConnection() const
 {
-    if (m_source)
-    {
-        m_pvc.a.device->GetNode()->AddApplication(m_source);
-    }
+    return m_connection;
 }
 
-void
-Flow::TraceWindow(std::function<void(double)> report) const
+TrafficMeter*
+Flow::GetDeliveries() const
 {
-    if (m_sourceSocket)
-    {
-        m_sourceSocket->TraceWindow(std::move(report));
-    }
-}
-
-void
-Flow::TraceRoundTrip(std::function<void(const Time&)> report) const
-{
-    if (m_sourceSocket)
-    {
-        m_sourceSocket->TraceRoundTrip(std::move(report));
-    }
-}
-
-void
-Flow::TraceDelay(TrafficMeter::Report report) const
-{
-    if (m_source && m_sink)
-    {
-        m_source->GetDeliveries().Trace(std::move(report));
-    }
-}
-
-const AtmPvc&
-Flow::GetPvc() const
-{
-    return m_pvc;
+    return m_source && m_sink ? &m_source->GetDeliveries() : nullptr;
 }
 
 void
 Flow::WriteResults(std::ostream& out, const AtmCensus& census) const
 {
-    WriteTransfer(out);
-    WriteCircuit(out, m_pvc, census);
-    WriteHosts(out);
-    if (m_sourceSocket)
+    m_circuit.WriteResults(out, census);
+    if (!m_circuit.IsRejected())
     {
-        m_sourceSocket->WriteLosses(out);
+        m_connection.WriteResults(out);
+        WriteTransfer(out);
+        WriteHosts(out);
     }
 }
 
@@ -211,14 +150,15 @@ Flow::WriteHosts(std::ostream& out) const
     {
         out << " socket_drops=" << m_sink->GetSocketDrops();
     }
-    auto [sender, receiver] = m_loads;
-    if (m_source && m_sink && m_source->IsEndless() && m_source->GetFirstWrite())
+    for (size_t side = 0; side < m_loads.size(); ++side)
     {
-        sender.Extend();
-        receiver.Extend();
+        CpuLoad load = m_loads[side];
+        if (m_source->IsEndless() && m_source->GetFirstWrite())
+        {
+            load.Extend();
+        }
+        load.Write(out, side == Circuit::FROM ? "sender_cpu_ppm" : "receiver_cpu_ppm");
     }
-    sender.Write(out, "sender_cpu_ppm");
-    receiver.Write(out, "receiver_cpu_ppm");
 }
 
 Flow::Progress
@@ -247,7 +187,8 @@ Flow::IsComplete() const
     }
     if (!m_isReliable)
     {
-        return m_source->HasWrittenAll() && m_pvc.a.circuit->GetBacklog() == 0;
+        return m_source->HasWrittenAll() &&
+               m_circuit.GetEnd(Circuit::FROM).circuit->GetBacklog() == 0;
     }
     return GetDelivered().bytes == m_source->GetPayload().GetShape().totalBytes;
 }

@@ -3,43 +3,30 @@
 #ifndef FLOW_H
 #define FLOW_H
 
-#include "flow-socket.h"
+#include "connection.h"
 #include "message-measures.h"
-#include "recorder.h"
 
-#include "ns3/atm-census.h"
 #include "ns3/traffic-sink.h"
 #include "ns3/traffic-source.h"
 
 namespace ns3
 {
 
-/// A source and a sink on a circuit.
+/// The applications at the two ends of a connection: a source and a sink.
 class Flow
 {
   public:
-    /// The most random streams that a flow uses: its source's, and one for each socket.
-    static constexpr int64_t STREAMS = TrafficSource::STREAMS + 2;
+    static constexpr int64_t STREAMS = Connection::STREAMS + TrafficSource::STREAMS;
 
-    /// For TCP and UDP, the circuit must already carry IP.
-    Flow(const PlanLine& line, uint32_t index, const AtmPvc& pvc, Recorder& recorder);
+    Flow(const PlanLine& line, uint32_t index, Connection& connection, Recorder& recorder);
     virtual ~Flow() = default;
 
     void AssignStreams(int64_t stream) const;
 
-    /// Let a simulated source begin, after its StartTime from now.
-    void StartSource() const;
+    const Connection& GetConnection() const;
 
-    /// Report the source's send window whenever it changes.
-    void TraceWindow(std::function<void(double)> report) const;
-
-    /// Report the source's latest round trip whenever it changes.
-    void TraceRoundTrip(std::function<void(const Time&)> report) const;
-
-    /// Report each message's delay from a simulated source to a simulated sink.
-    void TraceDelay(TrafficMeter::Report report) const;
-
-    const AtmPvc& GetPvc() const;
+    /// Null unless both ends are simulated.
+    TrafficMeter* GetDeliveries() const;
 
     /// Write the flow's results as key=value fields. Throws if its cells do not add up.
     virtual void WriteResults(std::ostream& out, const AtmCensus& census) const;
@@ -55,24 +42,23 @@ class Flow
     virtual Progress GetDelivered() const;
     virtual bool IsComplete() const;
 
-    AtmPvc m_pvc;
+    Connection& m_connection;
+    Circuit& m_circuit;
     bool m_isEcho;
     bool m_isReliable;
 
-    // In a LiveFlow, an end that is live has none of these.
-    std::optional<FlowSocket> m_sourceSocket;
-    std::optional<FlowSocket> m_sinkSocket;
+    // Null where the connection has no socket.
     Ptr<TrafficSource> m_source;
     Ptr<TrafficSink> m_sink;
 
   private:
-    void AddSource(const PlanLine& line, uint32_t index, Recorder& recorder);
+    void AddSource(const PlanLine& line, uint32_t index);
     void AddSink(const PlanLine& line, Recorder& recorder);
     void WatchCpus();
     void WriteTransfer(std::ostream& out) const;
     void WriteHosts(std::ostream& out) const;
 
-    std::array<CpuLoad, 2> m_loads; //!< the sender's and the receiver's
+    std::vector<CpuLoad> m_loads; //!< the sender's and the receiver's, if both are simulated
 };
 
 } // namespace ns3

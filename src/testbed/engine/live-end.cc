@@ -7,26 +7,12 @@
 namespace ns3
 {
 
-namespace
-{
-
-LiveSession::Protocol
-GetProtocol(const PlanLine& line)
-{
-    using enum LiveSession::Protocol;
-    if (line.GetText("stack") == "ip")
-    {
-        return line.Has("congestion") ? TCP : UDP;
-    }
-    return line.GetText("stack") == "atp" ? ATP : AAL5;
-}
-
-} // namespace
-
-LiveEnd::LiveEnd(const PlanLine& line, const std::string& side, const AtmPvc::End& end)
+LiveEnd::LiveEnd(const PlanLine& line,
+                 const std::string& side,
+                 const AtmPvc::End& end,
+                 const AtmContract& contract)
     : m_device(DynamicCast<AtmEmulatedNetDevice>(end.device)),
-      m_id(end.circuit->GetAddress().GetCircuitId()),
-      m_session(GetProtocol(line))
+      m_id(end.circuit->GetAddress().GetCircuitId())
 {
     if (!m_device)
     {
@@ -34,14 +20,20 @@ LiveEnd::LiveEnd(const PlanLine& line, const std::string& side, const AtmPvc::En
     }
     atm::Carrier::Options options{.listen = line.Has(side + "_listens"),
                                   .maxSdu = line.GetNumber<uint16_t>("max_sdu")};
-    if (line.Has("pcr"))
+    if (contract.service == AtmService::CBR)
     {
         options.qos = {atm::Qos::Class::CBR,
-                       static_cast<uint32_t>(std::ceil(line.GetNumber<double>("pcr")))};
+                       static_cast<uint32_t>(std::ceil(contract.peakCellRate))};
     }
     m_carrier =
         atm::Carrier::Open(atm::CarrierAddress::Parse(line.GetText(side + "_live")), options);
-    m_device->Bind(m_id, m_carrier, std::bind_front(&LiveSession::Screen, GetProtocol(line)));
+}
+
+void
+LiveEnd::Follow(LiveSession::Protocol protocol)
+{
+    m_session.emplace(protocol);
+    m_device->Bind(m_id, m_carrier, std::bind_front(&LiveSession::Screen, protocol));
     m_device->TraceConnectWithoutContext("CarrierRx",
                                          MakeCallback(&LiveEnd::HandleFrame, this, true));
     m_device->TraceConnectWithoutContext("CarrierTx",
@@ -65,7 +57,7 @@ LiveEnd::Watch(std::function<void()> activity)
 const LiveSession&
 LiveEnd::GetSession() const
 {
-    return m_session;
+    return *m_session;
 }
 
 Time
@@ -101,7 +93,7 @@ LiveEnd::GetError() const
 void
 LiveEnd::HandleFrame(bool fromLive, AtmCircuitId /* id */, std::span<const uint8_t> frame)
 {
-    if (!m_session.Add(fromLive, frame))
+    if (!m_session->Add(fromLive, frame))
     {
         return;
     }

@@ -11,15 +11,21 @@
 namespace ns3
 {
 
-/// The end of a flow at a host that is outside the simulation.
+/// The end of a circuit at a host that is outside the simulation.
 class LiveEnd
 {
   public:
     /// Open the carrier that the line gives for the side, "from" or "to". Throws if it cannot.
-    LiveEnd(const PlanLine& line, const std::string& side, const AtmPvc::End& end);
+    LiveEnd(const PlanLine& line,
+            const std::string& side,
+            const AtmPvc::End& end,
+            const AtmContract& contract);
 
     LiveEnd(const LiveEnd&) = delete;
     LiveEnd& operator=(const LiveEnd&) = delete;
+
+    /// Let frames pass, and follow the one connection that they should be of.
+    void Follow(LiveSession::Protocol protocol);
 
     void AwaitPeer(std::chrono::steady_clock::time_point deadline) const;
 
@@ -45,7 +51,7 @@ class LiveEnd
     Ptr<AtmEmulatedNetDevice> m_device;
     AtmCircuitId m_id;
     std::shared_ptr<atm::Carrier> m_carrier;
-    LiveSession m_session;
+    std::optional<LiveSession> m_session;
     std::function<void()> m_activity{[] {}};
     Time m_lastHeard;
     Time m_lastActivity;

@@ -13,15 +13,30 @@ namespace
 /// A peer whose last answer was lost asks again after 500 ms.
 constexpr int64_t LINGER_MS = 700;
 
+LiveSession::Protocol
+GetProtocol(const Connection& connection)
+{
+    using enum LiveSession::Protocol;
+    if (connection.GetCircuit().GetIpDestination())
+    {
+        return connection.IsReliable() ? TCP : UDP;
+    }
+    return connection.IsReliable() ? ATP : AAL5;
+}
+
 } // namespace
 
-LiveFlow::LiveFlow(const PlanLine& line, uint32_t index, const AtmPvc& pvc, Recorder& recorder)
-    : Flow(line, index, pvc, recorder),
-      m_liveSource(m_source ? nullptr : std::make_unique<LiveEnd>(line, "from", pvc.a)),
-      m_liveSink(m_sink ? nullptr : std::make_unique<LiveEnd>(line, "to", pvc.b)),
-      m_start(line.GetText("source.StartTime")),
+LiveFlow::LiveFlow(const PlanLine& line, uint32_t index, Connection& connection, Recorder& recorder)
+    : Flow(line, index, connection, recorder),
+      m_liveSource(m_circuit.GetLiveEnd(Circuit::FROM)),
+      m_liveSink(m_circuit.GetLiveEnd(Circuit::TO)),
+      m_start(line.GetTime("Application::StartTime")),
       m_savesOutput(line.Has("output"))
 {
+    for (LiveEnd* end : GetLiveEnds())
+    {
+        end->Follow(GetProtocol(connection));
+    }
     if (m_sink)
     {
         m_sink->TraceConnectWithoutContext(
@@ -33,7 +48,7 @@ LiveFlow::LiveFlow(const PlanLine& line, uint32_t index, const AtmPvc& pvc, Reco
 std::vector<LiveEnd*>
 LiveFlow::GetLiveEnds() const
 {
-    std::vector<LiveEnd*> ends{m_liveSource.get(), m_liveSink.get()};
+    std::vector<LiveEnd*> ends{m_liveSource, m_liveSink};
     std::erase(ends, nullptr);
     return ends;
 }
@@ -119,7 +134,7 @@ LiveFlow::GetSent() const
 Flow::Progress
 LiveFlow::GetDelivered() const
 {
-    const LiveEnd* end = (m_isEcho ? m_liveSource : m_liveSink).get();
+    const LiveEnd* end = m_isEcho ? m_liveSource : m_liveSink;
     if (!end)
     {
         return Flow::GetDelivered();
@@ -151,7 +166,7 @@ LiveFlow::HasFramesInNetwork(const AtmCensus& census) const
     const auto isBusy = [&](const AtmPvc::End& end) {
         return end.circuit->GetBacklog() > 0 || census.GetCounts(end).inFlight > 0;
     };
-    return isBusy(m_pvc.a) || isBusy(m_pvc.b);
+    return isBusy(m_circuit.GetEnd(Circuit::FROM)) || isBusy(m_circuit.GetEnd(Circuit::TO));
 }
 
 uint64_t
@@ -178,7 +193,7 @@ LiveFlow::FindFailure() const
     for (const LiveEnd* end : GetLiveEnds())
     {
         // An ATMTCP peer that sends datagrams, or has had them all, ends by hanging up.
-        const bool mayHangUp = !m_isReliable && (end == m_liveSource.get() || end->GetDrops() == 0);
+        const bool mayHangUp = !m_isReliable && (end == m_liveSource || end->GetDrops() == 0);
         if (!end->GetError().empty() && !mayHangUp)
         {
             return "carrier";
@@ -190,7 +205,9 @@ LiveFlow::FindFailure() const
     }
     if (m_source && m_source->HasFailed())
     {
-        return m_sourceSocket->Get()->GetErrno() == Socket::ERROR_MSGSIZE ? "message" : "silent";
+        return m_connection.GetSocket(Circuit::FROM)->GetErrno() == Socket::ERROR_MSGSIZE
+                   ? "message"
+                   : "silent";
     }
     return m_sink && m_sink->HasFailed() ? "silent" : "";
 }
@@ -207,9 +224,7 @@ LiveFlow::FindSilence(const AtmCensus& census, Time timeout) const
                        ? "stuck"
                        : "";
         }
-        const LiveEnd* speaker = m_liveSource ? m_liveSource.get()
-                                 : m_isEcho   ? m_liveSink.get()
-                                              : nullptr;
+        const LiveEnd* speaker = m_liveSource ? m_liveSource : m_isEcho ? m_liveSink : nullptr;
         return speaker && isOverdue(speaker->GetLastHeard()) && !HasFramesInNetwork(census)
                    ? "silent"
                    : "";
@@ -235,7 +250,8 @@ LiveFlow::End(const std::string& cause)
     }
     m_end = Now();
     m_cause = cause;
-    const auto atp = DynamicCast<AtpSocket>(m_sourceSocket ? m_sourceSocket->Get() : m_accepted);
+    const auto atp =
+        DynamicCast<AtpSocket>(m_source ? m_connection.GetSocket(Circuit::FROM) : m_accepted);
     if (atp && !cause.empty())
     {
         atp->Abort();

@@ -4,7 +4,6 @@
 #define LIVE_FLOW_H
 
 #include "flow.h"
-#include "live-end.h"
 
 namespace ns3
 {
@@ -13,7 +12,7 @@ namespace ns3
 class LiveFlow : public Flow
 {
   public:
-    LiveFlow(const PlanLine& line, uint32_t index, const AtmPvc& pvc, Recorder& recorder);
+    LiveFlow(const PlanLine& line, uint32_t index, Connection& connection, Recorder& recorder);
 
     std::vector<LiveEnd*> GetLiveEnds() const;
 
@@ -38,8 +37,8 @@ class LiveFlow : public Flow
     std::string FindSilence(const AtmCensus& census, Time timeout) const;
     void End(const std::string& cause);
 
-    std::unique_ptr<LiveEnd> m_liveSource;
-    std::unique_ptr<LiveEnd> m_liveSink;
+    LiveEnd* m_liveSource;
+    LiveEnd* m_liveSink;
     Time m_start;
     bool m_savesOutput;
     Ptr<Socket> m_accepted;

@@ -3,12 +3,16 @@
 // atpsim-engine               read a plan on standard input, run it, and print a line for each flow
 // atpsim-engine address TEXT  check a carrier's address
 // atpsim-engine replay FILE   check a recording against the core
+// atpsim-engine timers K P    check ATP's keepalive and peer timeout
+// atpsim-engine describe      print its attributes, link types and header sizes
 // atpsim-engine ns3           print the path of the ns-3 core library that is loaded
 //
 // The exit status is 0 if all is well, 2 for bad input, and otherwise 1.
 
+#include "description.h"
 #include "experiment.h"
 
+#include "ns3/atp-options.h"
 #include "ns3/atp-replay.h"
 #include "ns3/simulator.h"
 
@@ -63,12 +67,26 @@ Run(const std::vector<std::string>& arguments)
     {
         return Replay(arguments[1]);
     }
+    if (arguments.size() == 3 && arguments[0] == "timers")
+    {
+        atp::Config config;
+        atp::SetOption(config, "Keepalive", arguments[1]);
+        atp::SetOption(config, "PeerTimeout", arguments[2]);
+        const std::string fault = atp::FindTimerFault(config);
+        return fault.empty() ? 0 : throw std::invalid_argument(fault);
+    }
+    if (arguments.size() == 1 && arguments[0] == "describe")
+    {
+        ns3::Describe(std::cout);
+        return 0;
+    }
     if (arguments.size() == 1 && arguments[0] == "ns3")
     {
         std::cout << FindNs3().string() << '\n';
         return 0;
     }
-    throw std::invalid_argument("usage: atpsim-engine [address TEXT | replay FILE | ns3]");
+    throw std::invalid_argument(
+        "usage: atpsim-engine [address TEXT | replay FILE | timers K P | describe | ns3]");
 }
 
 } // namespace

@@ -16,8 +16,7 @@ WriteSeries(std::ostream& out, const std::string& name, const TimeSeries& series
     if (series.GetCount() > 0)
     {
         out << ' ' << name << "_ns=" << series.GetMean().GetNanoSeconds() << ' ' << name
-            << "_sd_ns=" << series.GetDeviation().GetNanoSeconds() << " max_" << name
-            << "_ns=" << series.GetMax().GetNanoSeconds();
+            << "_sd_ns=" << series.GetDeviation().GetNanoSeconds();
     }
 }
 
@@ -58,6 +57,10 @@ WriteMessages(std::ostream& out, const TrafficSource& source, bool isEcho)
     WriteSeries(out, "rtt", source.GetRoundTrips().GetDelays());
     WriteSeries(out, "delay", source.GetDeliveries().GetDelays());
     WriteSeries(out, "spacing", source.GetDeliveries().GetSpacings());
+    if (const TimeSeries& delays = source.GetDeliveries().GetDelays(); delays.GetCount() > 0)
+    {
+        out << " max_delay_ns=" << delays.GetMax().GetNanoSeconds();
+    }
     if (!isEcho && !source.HasReader())
     {
         return;

@@ -29,7 +29,7 @@ InstallArp(const PlanLine& line, Ptr<Node> node)
         line.Fail("ATMARP goes once on a host with a link");
     }
     const Ptr<AtmArp> arp = AtmIpHelper::InstallArp(node->GetDevice(0), ReadIp(line, "ip"));
-    line.SetAttributes("arp", *arp);
+    line.SetAttributes(*arp);
     return arp;
 }
 
@@ -73,8 +73,9 @@ void
 Network::AddSwitch(const PlanLine& line)
 {
     m_nodes.push_back(CreateObject<Node>());
+    m_lines.push_back(line);
     m_switches.push_back(m_atm.InstallSwitch(m_nodes.back()));
-    line.SetAttributes("switch", *m_switches.back());
+    line.SetAttributes(*m_switches.back());
     InstallSignalling(line);
 }
 
@@ -82,8 +83,9 @@ void
 Network::AddHost(const PlanLine& line)
 {
     const Ptr<Node> node = m_nodes.emplace_back(CreateObject<Node>());
+    m_lines.push_back(line);
     const auto host = CreateObject<AtmHost>();
-    line.SetAttributes("host", *host);
+    line.SetAttributes(*host);
     node->AggregateObject(host);
     AtpHelper::Install(node);
     m_hosts.Add(node);
@@ -98,26 +100,24 @@ Network::SetCosts(const PlanLine& line) const
     {
         line.Fail("only a host has costs");
     }
-    line.SetAttributes("costs", *host->GetCosts(line.GetText("stack")));
+    line.SetAttributes(*host->GetCosts(line.GetText("stack")));
 }
 
 void
 Network::AddLink(const PlanLine& line)
 {
-    line.SetAttributes("channel",
-                       AtmChannel::GetTypeId(),
+    line.SetAttributes(AtmChannel::GetTypeId(),
                        std::bind_front(&AtmHelper::SetChannelAttribute, &m_atm));
     const TypeId adapter = AtmNetDevice::GetTypeId();
     m_atm.SetDeviceType(line.Has("device") ? line.GetType("device", adapter) : adapter);
     const AtmHop hop = m_atm.Join(line.GetElement("a", m_nodes), line.GetElement("b", m_nodes));
     m_links.push_back({hop, {hop.to, hop.from}});
-    if (hop.from->device)
+    for (const auto& [end, plug] : {std::pair{"a", hop.from}, {"b", hop.to}})
     {
-        line.SetAttributes("a", *hop.from->device);
-    }
-    if (hop.to->device)
-    {
-        line.SetAttributes("b", *hop.to->device);
+        const PlanLine& own = line.GetElement(end, m_lines);
+        plug->device
+            ? own.SetAttributes(*plug->device)
+            : own.SetAttributes(*plug->atmSwitch->GetPort(plug->port).GetSettings().discard.rule);
     }
 }
 
@@ -212,7 +212,7 @@ void
 Network::InstallSignalling(const PlanLine& line) const
 {
     const auto signalling = CreateObject<AtmSignalling>();
-    line.SetAttributes("signalling", *signalling);
+    line.SetAttributes(*signalling);
     m_nodes.back()->AggregateObject(signalling);
 }
 

@@ -39,6 +39,7 @@ class Network
 
     AtmHelper m_atm;
     std::vector<Ptr<Node>> m_nodes;
+    std::vector<PlanLine> m_lines; //!< each node's, for its adapters or its ports' discard rules
     std::vector<Ptr<AtmSwitch>> m_switches;
     NodeContainer m_hosts;
     std::vector<std::array<AtmHop, 2>> m_links;         //!< each from a to b, and back
@@ -46,7 +47,7 @@ class Network
     Ptr<AtmArp> m_arpServer;
 };
 
-/// Put IP on the simulated ends of a flow's circuit, with stacks and addresses if they lack them.
+/// Put IP on the simulated ends of a circuit, with stacks and addresses if they lack them.
 void AddIp(const PlanLine& line, const AtmPvc& pvc);
 
 } // namespace ns3

@@ -4,10 +4,17 @@
 
 #include "attribute-text.h"
 
+#include <algorithm>
 #include <sstream>
 
 namespace ns3
 {
+
+bool
+IsKindOf(TypeId type, TypeId base)
+{
+    return type == base || type.IsChildOf(base);
+}
 
 PlanLine::PlanLine(size_t number, const std::string& text)
     : m_number(number)
@@ -47,12 +54,19 @@ PlanLine::GetText(const std::string& key) const
     return m_fields.at(key);
 }
 
+Time
+PlanLine::GetTime(const std::string& key) const
+{
+    const std::string& text = GetText(key);
+    return NanoSeconds(
+        Parse<uint64_t>(key, text.ends_with("ns") ? text.substr(0, text.size() - 2) : ""));
+}
+
 TypeId
 PlanLine::GetType(const std::string& key, TypeId base) const
 {
     TypeId type;
-    if (!TypeId::LookupByNameFailSafe(GetText(key), &type) ||
-        (type != base && !type.IsChildOf(base)))
+    if (!TypeId::LookupByNameFailSafe(GetText(key), &type) || !IsKindOf(type, base))
     {
         Fail(key + " must name a kind of " + base.GetName());
     }
@@ -60,36 +74,72 @@ PlanLine::GetType(const std::string& key, TypeId base) const
 }
 
 void
-PlanLine::SetAttributes(const std::string& group, TypeId type, const Setter& set) const
+PlanLine::CheckAttributes(const std::vector<TypeId>& owners) const
 {
-    const std::string prefix = group + '.';
     for (const auto& [key, text] : m_fields)
     {
-        if (!key.starts_with(prefix))
+        if (const auto owner = FindOwner(key))
         {
-            continue;
+            if (std::ranges::none_of(owners, std::bind_front(IsKindOf, *owner)))
+            {
+                Fail(key + " is not for a " + m_kind);
+            }
+            SetAttribute(*owner, key, [](const auto&, const auto&) {});
         }
-        const std::string name = key.substr(prefix.size());
-        TypeId::AttributeInformation attribute;
-        if (!type.LookupAttributeByName(name, &attribute))
-        {
-            Fail(type.GetName() + " has no attribute " + name);
-        }
-        const Ptr<AttributeValue> value = ReadAttribute(attribute, text);
-        if (!value)
-        {
-            Fail(key + " cannot be " + text);
-        }
-        set(name, *value);
     }
 }
 
 void
-PlanLine::SetAttributes(const std::string& group, ObjectBase& object) const
+PlanLine::SetAttributes(TypeId type, const Setter& set) const
 {
-    SetAttributes(group, object.GetInstanceTypeId(), [&](const auto& name, const auto& value) {
-        object.SetAttribute(name, value);
+    for (const auto& [key, text] : m_fields)
+    {
+        if (const auto owner = FindOwner(key); owner && IsKindOf(type, *owner))
+        {
+            SetAttribute(*owner, key, set);
+        }
+    }
+}
+
+void
+PlanLine::SetAttributes(ObjectBase& object) const
+{
+    SetAttributes(object.GetInstanceTypeId(), [&](const auto& name, const auto& value) {
+        if (!object.SetAttributeFailSafe(name, value))
+        {
+            Fail(name + " was refused");
+        }
     });
+}
+
+std::optional<TypeId>
+PlanLine::FindOwner(const std::string& key) const
+{
+    const size_t colons = key.rfind("::");
+    TypeId owner;
+    if (colons != std::string::npos &&
+        !TypeId::LookupByNameFailSafe("ns3::" + key.substr(0, colons), &owner))
+    {
+        Fail("there is no type " + key.substr(0, colons));
+    }
+    return colons == std::string::npos ? std::nullopt : std::optional(owner);
+}
+
+void
+PlanLine::SetAttribute(TypeId owner, const std::string& key, const Setter& set) const
+{
+    const std::string name = key.substr(key.rfind("::") + 2);
+    TypeId::AttributeInformation attribute;
+    if (!owner.LookupAttributeByName(name, &attribute))
+    {
+        Fail(owner.GetName() + " has no attribute " + name);
+    }
+    const Ptr<AttributeValue> value = ReadAttribute(attribute, GetText(key));
+    if (!value)
+    {
+        Fail(key + " cannot be " + GetText(key));
+    }
+    set(name, *value);
 }
 
 void
@@ -102,9 +152,9 @@ std::vector<PlanLine>
 ReadPlan(std::istream& in)
 {
     std::string text;
-    if (!std::getline(in, text) || text != "atpsim-plan 1")
+    if (!std::getline(in, text) || text != "atpsim-plan 2")
     {
-        throw std::invalid_argument("a plan starts with the line: atpsim-plan 1");
+        throw std::invalid_argument("a plan starts with the line: atpsim-plan 2");
     }
     std::vector<PlanLine> lines;
     for (size_t number = 2; std::getline(in, text); ++number)

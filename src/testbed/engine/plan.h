@@ -3,12 +3,14 @@
 #ifndef PLAN_H
 #define PLAN_H
 
+#include "ns3/nstime.h"
 #include "ns3/object-base.h"
 
 #include <charconv>
 #include <functional>
 #include <istream>
 #include <map>
+#include <optional>
 #include <sstream>
 #include <stdexcept>
 #include <string>
@@ -17,9 +19,11 @@
 namespace ns3
 {
 
+bool IsKindOf(TypeId type, TypeId base);
+
 /**
- * One line of a plan: a kind, then key=value fields. A key of the form group.Name sets the ns-3
- * attribute Name on the object that the group stands for. docs/architecture.md lists the kinds.
+ * One line of a plan: a kind, then key=value fields. A key such as AtmChannel::Delay sets that ns-3
+ * attribute on each of the line's objects that has the type. docs/architecture.md lists the kinds.
  */
 class PlanLine
 {
@@ -36,6 +40,9 @@ class PlanLine
         return Parse<T>(key, GetText(key));
     }
 
+    /// As in 5000ns.
+    Time GetTime(const std::string& key) const;
+
     /// One or more numbers, between commas.
     template <typename T>
     std::vector<T> GetNumbers(const std::string& key) const
@@ -51,7 +58,7 @@ class PlanLine
 
     /// The element that the field gives the index of.
     template <typename Container>
-    const auto& GetElement(const std::string& key, const Container& elements) const
+    auto& GetElement(const std::string& key, Container& elements) const
     {
         const auto index = GetNumber<size_t>(key);
         if (index >= elements.size())
@@ -66,9 +73,12 @@ class PlanLine
 
     using Setter = std::function<void(const std::string&, const AttributeValue&)>;
 
-    /// Check the group's attributes against the type, and pass each to the setter.
-    void SetAttributes(const std::string& group, TypeId type, const Setter& set) const;
-    void SetAttributes(const std::string& group, ObjectBase& object) const;
+    /// Refuse an attribute that does not exist, or is not of a subclass of one of these.
+    void CheckAttributes(const std::vector<TypeId>& owners) const;
+
+    /// Pass the attributes that the type has to the setter.
+    void SetAttributes(TypeId type, const Setter& set) const;
+    void SetAttributes(ObjectBase& object) const;
 
     /// Throw std::invalid_argument, with the line's number.
     [[noreturn]] void Fail(const std::string& reason) const;
@@ -85,6 +95,10 @@ class PlanLine
         }
         return value;
     }
+
+    /// Nothing for a key that is not an attribute.
+    std::optional<TypeId> FindOwner(const std::string& key) const;
+    void SetAttribute(TypeId owner, const std::string& key, const Setter& set) const;
 
     size_t m_number;
     std::string m_kind;

@@ -7,10 +7,7 @@
 #include "fuzz-target.h"
 #include "network.h"
 
-#include "ns3/atp-socket.h"
 #include "ns3/simulator.h"
-#include "ns3/traffic-sink.h"
-#include "ns3/traffic-source.h"
 
 using namespace ns3;
 
@@ -42,7 +39,7 @@ std::optional<std::vector<Words>>
 Model(const std::string& text)
 {
     const std::vector<std::string> lines = Split(text, "\n");
-    bool isSound = lines[0] == "atpsim-plan 1";
+    bool isSound = lines[0] == "atpsim-plan 2";
     std::vector<Words> plan;
     for (size_t index = 1; index < lines.size(); ++index)
     {
@@ -109,7 +106,8 @@ CheckFields(const PlanLine& line, const Words& words)
     for (const auto& field : words.fields)
     {
         REQUIRE(line.GetText(field.first) == field.second);
-        if (field.first.find('.') == std::string::npos) // attributes are many, and never lists
+        if (field.first.find_first_of(".:") ==
+            std::string::npos) // attributes are many, and never lists
         {
             std::optional<std::vector<uint16_t>> numbers;
             Try(words, [&] { numbers = line.GetNumbers<uint16_t>(field.first); });
@@ -119,14 +117,8 @@ CheckFields(const PlanLine& line, const Words& words)
 }
 
 void
-AddFlow(Network& network, const PlanLine& line)
+AddCircuit(Network& network, const PlanLine& line)
 {
-    for (const auto& [group, type] : {std::pair{"source", TrafficSource::GetTypeId()},
-                                      {"sink", TrafficSink::GetTypeId()},
-                                      {"socket", AtpSocket::GetTypeId()}})
-    {
-        line.SetAttributes(group, type, [](const std::string&, const AttributeValue&) {});
-    }
     const AtmContracts contracts = ReadContracts(line);
     REQUIRE(contracts.forward.FindFault().empty() && contracts.backward.FindFault().empty());
     const AtmRoute route = network.ReadRoute(line, contracts);
@@ -150,7 +142,8 @@ Add(Network& network, const PlanLine& line)
         {"arp-server", &Network::AddArpServer},
         {"arp-client", &Network::AddArpClient},
         {"capture", &Network::ReadDevice},
-        {"flow", AddFlow}};
+        {"circuit", AddCircuit}};
+    line.CheckAttributes({Object::GetTypeId()});
     if (handlers.contains(line.GetKind()))
     {
         handlers.at(line.GetKind())(network, line);

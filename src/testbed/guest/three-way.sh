@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# The guest's side of atpsim.guest.three_way, which appends a call of `transfer` for each run.
+# The guest's side of atpsim.tools.guest.three_way, which appends a call of `transfer` for each run.
 set -eu
 cd /exchange
 uname -r >kernel

@@ -2,12 +2,7 @@
 
 #include "traffic-source.h"
 
-#include "ns3/atm-ns3-versions.h"
-#include "ns3/boolean.h"
-#include "ns3/double.h"
-#include "ns3/pointer.h"
-#include "ns3/string.h"
-#include "ns3/uinteger.h"
+#include "ns3/atm-attributes.h"
 
 namespace ns3
 {
@@ -17,6 +12,12 @@ NS_OBJECT_ENSURE_REGISTERED(TrafficSource);
 TypeId
 TrafficSource::GetTypeId()
 {
+    const auto beforeConfigure = [](auto member) {
+        return MakeAtmGuardedAccessor(member, [](auto& self) { return !self.m_setup.socket; });
+    };
+    const auto beforeStart = [](auto member) {
+        return MakeAtmGuardedAccessor(member, [](auto& self) { return !self.GetFirstWrite(); });
+    };
     static TypeId tid =
         TypeId("ns3::TrafficSource")
             .SetParent<Application>()
@@ -25,29 +26,24 @@ TrafficSource::GetTypeId()
             .AddAttribute("Pattern",
                           "When messages are written.",
                           AtmEnumValue(Pattern::BULK),
-                          MakeAtmEnumAccessor(&TrafficSource::m_pattern),
-                          // clang-format off
-                          MakeAtmEnumChecker(Pattern::BULK, "bulk",
-                                             Pattern::ECHO, "echo",
-                                             Pattern::PERIODIC, "periodic",
-                                             Pattern::POISSON, "poisson",
-                                             Pattern::ON_OFF, "on-off"))
-            // clang-format on
+                          beforeConfigure(&TrafficSource::m_pattern),
+                          MakeAtmNameChecker<Pattern>(
+                              [] { return TrafficPattern::GetRegistry().GetNames(); }))
             .AddAttribute("Bytes",
                           "The bytes to write in all. Zero means no end.",
                           UintegerValue(8 << 20),
-                          MakeUintegerAccessor(&TrafficSource::m_bytes),
+                          beforeConfigure(&TrafficSource::m_bytes),
                           MakeUintegerChecker<uint64_t>())
             .AddAttribute("MessageSize",
                           "The bytes in each write.",
                           UintegerValue(8192),
-                          MakeUintegerAccessor(&TrafficSource::m_messageSize),
+                          beforeConfigure(&TrafficSource::m_messageSize),
                           MakeUintegerChecker<uint32_t>(1))
             .AddAttribute(
                 "SmallestSize",
                 "If not zero, an endless flow's datagrams vary evenly from this to MessageSize.",
                 UintegerValue(0),
-                MakeUintegerAccessor(&TrafficSource::m_smallestSize),
+                beforeConfigure(&TrafficSource::m_smallestSize),
                 MakeUintegerChecker<uint32_t>())
             .AddAttribute("Tick",
                           "A paced source's timer: a message waits for its next tick.",
@@ -67,22 +63,22 @@ TrafficSource::GetTypeId()
             .AddAttribute("Rate",
                           "The application's bits per second: steady, mean, or while on.",
                           DoubleValue(1e6),
-                          MakeDoubleAccessor(&TrafficSource::m_rate),
+                          beforeStart(&TrafficSource::m_rate),
                           MakeDoubleChecker<double>(1))
             .AddAttribute("OnTime",
                           "The seconds in each on period.",
                           StringValue("ns3::ExponentialRandomVariable[Mean=0.01]"),
-                          MakePointerAccessor(&TrafficSource::m_onTime),
+                          beforeStart(&TrafficSource::m_onTime),
                           MakePointerChecker<RandomVariableStream>())
             .AddAttribute("OffTime",
                           "The seconds in each off period.",
                           StringValue("ns3::ExponentialRandomVariable[Mean=0.01]"),
-                          MakePointerAccessor(&TrafficSource::m_offTime),
+                          beforeStart(&TrafficSource::m_offTime),
                           MakePointerChecker<RandomVariableStream>())
             .AddAttribute("File",
                           "A file of at least Bytes to send, in place of the flow's own pattern.",
                           StringValue(),
-                          MakeStringAccessor(&TrafficSource::m_filename),
+                          beforeConfigure(&TrafficSource::m_filename),
                           MakeStringChecker())
             .AddAttribute("EchoTimeout",
                           "How long to wait for the echo of a datagram before sending the next.",

@@ -26,7 +26,7 @@ TrafficSource::Configure(const Setup& setup)
     m_setup = setup;
     if (!m_filename.empty())
     {
-        m_file.open(m_filename, std::ios::binary);
+        m_supply.file.emplace(m_filename, std::ios::binary);
     }
     const bool datagrams = setup.socket->GetSocketType() == Socket::NS3_SOCK_DGRAM;
     NS_ABORT_MSG_IF(!datagrams && (m_dropWhenFull || m_loopback),
@@ -34,13 +34,14 @@ TrafficSource::Configure(const Setup& setup)
     NS_ABORT_MSG_IF(m_smallestSize > 0 && (!datagrams || !IsEndless() || m_smallestSize < 8 ||
                                            m_smallestSize > m_messageSize),
                     "Only endless datagrams can vary, from 8 bytes to MessageSize");
-    m_payload.emplace(TrafficPayload::Shape{.flow = setup.flow,
-                                            .messageSize = m_messageSize,
-                                            .totalBytes = IsEndless() ? UINT64_MAX : m_bytes,
-                                            .datagrams = datagrams,
-                                            .smallestSize = m_smallestSize,
-                                            .salt = RngSeedManager::GetSeed() * 100'003ULL +
-                                                    RngSeedManager::GetRun()});
+    m_supply.payload.emplace(TrafficPayload::Shape{.flow = setup.flow,
+                                                   .messageSize = m_messageSize,
+                                                   .totalBytes = IsEndless() ? UINT64_MAX : m_bytes,
+                                                   .datagrams = datagrams,
+                                                   .smallestSize = m_smallestSize,
+                                                   .salt = RngSeedManager::GetSeed() * 100'003ULL +
+                                                           RngSeedManager::GetRun()});
+    m_timing = TrafficPattern::GetRegistry().Make(m_pattern);
     m_host = setup.socket->GetNode()->GetObject<AtmHost>();
     m_reader.Configure({.host = m_host,
                         .findCost = [this](uint32_t bytes) { return m_host->GetCallCost(bytes); },
@@ -48,10 +49,16 @@ TrafficSource::Configure(const Setup& setup)
                         .deliver = std::bind_front(&TrafficSource::HandleEcho, this)});
 }
 
+Ptr<TrafficPattern>
+TrafficSource::GetPattern() const
+{
+    return m_timing;
+}
+
 void
 TrafficSource::StopWriting()
 {
-    m_stopped = true;
+    m_supply.isStopped = true;
     Write();
 }
 
@@ -70,7 +77,7 @@ TrafficSource::HasClosed() const
 bool
 TrafficSource::HasWrittenAll() const
 {
-    return m_stopped || m_written + m_bytesSkipped == m_payload->GetShape().totalBytes;
+    return m_supply.IsSpent();
 }
 
 bool
@@ -82,25 +89,25 @@ TrafficSource::HasFailed() const
 uint64_t
 TrafficSource::GetBytesWritten() const
 {
-    return m_written;
+    return m_supply.bytesWritten;
 }
 
 std::optional<Time>
 TrafficSource::GetFirstWrite() const
 {
-    return m_firstWrite;
+    return m_measures.firstWrite;
 }
 
 const TrafficPayload&
 TrafficSource::GetPayload() const
 {
-    return *m_payload;
+    return *m_supply.payload;
 }
 
 Time
 TrafficSource::GetLastEcho() const
 {
-    return m_lastEcho;
+    return m_measures.lastEcho;
 }
 
 bool
@@ -112,50 +119,50 @@ TrafficSource::WantsEchoes() const
 uint64_t
 TrafficSource::GetMessagesWritten() const
 {
-    return m_next - m_skipped;
+    return m_supply.next - m_supply.skipped;
 }
 
 uint64_t
 TrafficSource::GetMessagesSkipped() const
 {
-    return m_skipped;
+    return m_supply.skipped;
 }
 
 TrafficMeter&
 TrafficSource::AddReader()
 {
-    m_hasReader = true;
-    return m_deliveries;
+    m_measures.hasReader = true;
+    return m_measures.deliveries;
 }
 
 bool
 TrafficSource::HasReader() const
 {
-    return m_hasReader;
+    return m_measures.hasReader;
 }
 
 TrafficMeter&
 TrafficSource::GetDeliveries()
 {
-    return m_deliveries;
+    return m_measures.deliveries;
 }
 
 const TrafficMeter&
 TrafficSource::GetDeliveries() const
 {
-    return m_deliveries;
+    return m_measures.deliveries;
 }
 
 TrafficMeter&
 TrafficSource::GetRoundTrips()
 {
-    return m_roundTrips;
+    return m_measures.roundTrips;
 }
 
 const TrafficMeter&
 TrafficSource::GetRoundTrips() const
 {
-    return m_roundTrips;
+    return m_measures.roundTrips;
 }
 
 void
@@ -175,7 +182,7 @@ TrafficSource::StartApplication()
     socket->SetConnectCallback(MakeCallback(&TrafficSource::HandleConnected, this), failure);
     socket->SetCloseCallbacks(failure, failure); // the peer has closed first, unless all is done
     socket->SetRecvCallback(MakeCallback(&TrafficReader::Read, &m_reader));
-    if (m_payload->GetShape().datagrams)
+    if (IsDatagram())
     {
         // ns-3's UDP socket never fills, so it is the circuit that must make the writer wait.
         m_setup.circuit->TraceConnectWithoutContext(
@@ -193,7 +200,7 @@ TrafficSource::StartApplication()
 void
 TrafficSource::HandleConnected(Ptr<Socket> socket)
 {
-    m_firstWrite = Now();
+    m_measures.firstWrite = Now();
     m_emptyRoom = socket->GetTxAvailable();
     m_connectedTrace();
     m_host->GetCpu().Run(m_setup.costs->GetStartupCost(), [this] { Begin(); });
@@ -203,18 +210,9 @@ void
 TrafficSource::Begin()
 {
     m_paused = false;
-    if (m_pattern != Pattern::BULK && m_pattern != Pattern::ECHO)
+    if (m_timing)
     {
-        m_schedule.emplace(m_rate);
-    }
-    if (m_pattern == Pattern::ON_OFF)
-    {
-        m_schedule->SetPeriods(m_onTime, m_offTime);
-    }
-    else if (m_pattern == Pattern::POISSON)
-    {
-        m_schedule->SetGaps(m_gaps);
-        PauseFor(m_messageSize); // or sources that start together would all write at once
+        PauseUntil(m_timing->Start({m_rate, m_messageSize, m_gaps, m_onTime, m_offTime}));
     }
     Write();
 }
@@ -230,13 +228,10 @@ TrafficSource::HandleFailure(Ptr<Socket> /* socket */)
 void
 TrafficSource::HandleEcho(Ptr<Packet> packet, const Address& /* from */)
 {
-    m_lastEcho = Now();
-    const uint64_t number = m_payload->Check(*packet);
-    const bool datagrams = m_payload->GetShape().datagrams;
-    datagrams ? m_roundTrips.NoteDatagram(number)
-              : m_roundTrips.NoteBytes(m_payload->GetBytesChecked());
-    const bool isAwaited =
-        datagrams ? number + 1 == m_next : m_payload->GetBytesChecked() == m_written;
+    const uint64_t number = m_measures.NoteEcho(*packet, *m_supply.payload);
+    const bool isAwaited = IsDatagram()
+                               ? number + 1 == m_supply.next
+                               : m_supply.payload->GetBytesChecked() == m_supply.bytesWritten;
     if (m_pattern == Pattern::ECHO && isAwaited && m_paused)
     {
         m_resumeEvent.Cancel();
@@ -277,7 +272,7 @@ TrafficSource::Write()
     m_writing = true; // a socket may call back from inside Send
     while (!m_paused && !m_paying && !HasWrittenAll())
     {
-        const uint32_t size = m_payload->GetSize(m_next);
+        const uint32_t size = m_supply.GetNextSize();
         if (HasRoomFor(size))
         {
             if (!PayForWrite(size) || !SendMessage())
@@ -285,16 +280,15 @@ TrafficSource::Write()
                 break;
             }
         }
-        else if (m_dropWhenFull && m_schedule)
+        else if (m_dropWhenFull && m_timing)
         {
-            ++m_skipped;
-            m_bytesSkipped += size;
+            m_supply.Skip();
         }
         else
         {
             break;
         }
-        ++m_next;
+        ++m_supply.next;
         m_writeStart.reset();
         PauseAfterWrite(size);
     }
@@ -326,7 +320,7 @@ TrafficSource::PayForWrite(uint32_t size)
 bool
 TrafficSource::SendMessage()
 {
-    const Ptr<Packet> message = MakeNextMessage();
+    const Ptr<Packet> message = m_supply.MakeNext();
     const uint64_t offset = GetCircuitEnd();
     const int sent = message ? m_setup.socket->Send(message) : -1;
     if (sent < 0)
@@ -334,48 +328,28 @@ TrafficSource::SendMessage()
         HandleFailure(m_setup.socket);
         return false;
     }
-    m_written += sent;
-    const bool datagrams = m_payload->GetShape().datagrams;
-    if (datagrams)
+    m_supply.bytesWritten += sent;
+    if (IsDatagram())
     {
         m_backlog.Add(offset, GetCircuitEnd());
-        m_lastWritten = m_next;
+        m_lastWritten = m_supply.next;
     }
-    const uint64_t key = datagrams ? m_next : m_written;
-    if (m_hasReader)
-    {
-        m_deliveries.NoteWrite(key, m_writeStart.value_or(Now()));
-    }
-    if (WantsEchoes())
-    {
-        m_roundTrips.NoteWrite(key, m_writeStart.value_or(Now()));
-    }
+    m_measures.NoteWrite(IsDatagram() ? m_supply.next : m_supply.bytesWritten,
+                         m_writeStart.value_or(Now()),
+                         WantsEchoes());
     return true;
-}
-
-/// Returns null if the file has ended early.
-Ptr<Packet>
-TrafficSource::MakeNextMessage()
-{
-    if (m_filename.empty())
-    {
-        return m_payload->MakeMessage(m_next);
-    }
-    std::vector<uint8_t> bytes(m_payload->GetSize(m_next));
-    m_file.read(reinterpret_cast<char*>(bytes.data()), std::ssize(bytes));
-    return m_file ? Create<Packet>(bytes.data(), bytes.size()) : nullptr;
 }
 
 bool
 TrafficSource::HasRoomFor(uint32_t size)
 {
-    if (m_payload->GetShape().datagrams)
+    if (IsDatagram())
     {
         // Each writer has its own allowance, so none can keep another off a shared circuit.
         return m_backlog.Count(m_setup.circuit->GetBytesSent()) < m_host->GetTransmitBuffer();
     }
     // A message that a live peer could never take is sent, to fail, and is not waited for.
-    return m_setup.socket->GetTxAvailable() >= size || m_written == 0;
+    return m_setup.socket->GetTxAvailable() >= size || m_supply.bytesWritten == 0;
 }
 
 uint64_t
@@ -390,29 +364,35 @@ TrafficSource::PauseAfterWrite(uint32_t size)
     if (m_pattern == Pattern::ECHO)
     {
         m_paused = true;
-        if (m_payload->GetShape().datagrams)
+        if (IsDatagram())
         {
             m_resumeEvent = Simulator::Schedule(m_echoTimeout, &TrafficSource::Resume, this);
         }
     }
-    else if (m_schedule && !HasWrittenAll())
+    else if (m_timing && !HasWrittenAll())
     {
-        PauseFor(size);
+        PauseUntil(m_timing->Advance(size));
     }
 }
 
 void
-TrafficSource::PauseFor(uint32_t bytes)
+TrafficSource::PauseUntil(double seconds)
 {
-    const double seconds = std::min<double>(m_schedule->Advance(bytes), ATM_MAX_SECONDS);
+    seconds = std::min<double>(seconds, ATM_MAX_SECONDS);
     const int64_t tick = m_tick.GetNanoSeconds();
-    const Time due =
-        *m_firstWrite + NanoSeconds((std::llround(seconds * 1e9) + tick - 1) / tick * tick);
+    const Time due = *m_measures.firstWrite +
+                     NanoSeconds((std::llround(seconds * 1e9) + tick - 1) / tick * tick);
     if (due > Now())
     {
         m_paused = true;
         m_resumeEvent = Simulator::Schedule(due - Now(), &TrafficSource::Resume, this);
     }
+}
+
+bool
+TrafficSource::IsDatagram() const
+{
+    return m_supply.payload->GetShape().datagrams;
 }
 
 void
@@ -427,7 +407,7 @@ TrafficSource::CloseIfDone()
         m_resumeEvent.Cancel();
         m_resumeEvent = Simulator::Schedule(m_echoTimeout, &TrafficSource::Finish, this);
     }
-    else if (m_payload->GetShape().datagrams)
+    else if (IsDatagram())
     {
         Finish();
     }

@@ -4,33 +4,26 @@
 #define TRAFFIC_SOURCE_H
 
 #include "traffic-backlog.h"
-#include "traffic-meter.h"
-#include "traffic-payload.h"
+#include "traffic-measures.h"
+#include "traffic-pattern.h"
 #include "traffic-reader.h"
-#include "traffic-schedule.h"
+#include "traffic-supply.h"
 
 #include "ns3/application.h"
 #include "ns3/atm-circuit.h"
 #include "ns3/socket.h"
 
-#include <fstream>
-#include <optional>
-
 namespace ns3
 {
 
-/// Writes a flow's messages to a socket of any protocol. By default a write waits for room.
+/**
+ * Writes a flow's messages to a socket of any protocol. By default a write waits for room.
+ * TrafficPattern says when, TrafficSupply what, and TrafficMeasures times them.
+ */
 class TrafficSource : public Application
 {
   public:
-    enum class Pattern
-    {
-        BULK,     //!< as fast as they are taken
-        ECHO,     //!< each when the last has come back
-        PERIODIC, //!< at a steady rate
-        POISSON,  //!< at random, with a mean rate
-        ON_OFF,   //!< at a steady rate, but only during on periods
-    };
+    using Pattern = TrafficPatternId;
 
     struct Setup
     {
@@ -51,6 +44,9 @@ class TrafficSource : public Application
 
     /// Call after setting the attributes.
     void Configure(const Setup& setup);
+
+    /// Null for bulk and echo. Its own attributes can be set after Configure.
+    Ptr<TrafficPattern> GetPattern() const;
 
     /// Take what has been written for all that there is.
     void StopWriting();
@@ -95,12 +91,12 @@ class TrafficSource : public Application
     void Write();
     bool PayForWrite(uint32_t size);
     bool SendMessage();
-    Ptr<Packet> MakeNextMessage();
     bool HasRoomFor(uint32_t size);
     uint64_t GetCircuitEnd() const;
     void Begin();
     void PauseAfterWrite(uint32_t size);
-    void PauseFor(uint32_t bytes);
+    void PauseUntil(double seconds);
+    bool IsDatagram() const;
     void CloseIfDone();
     void Finish();
 
@@ -117,34 +113,24 @@ class TrafficSource : public Application
     Ptr<RandomVariableStream> m_gaps{CreateObject<ExponentialRandomVariable>()};
     Time m_echoTimeout;
     std::string m_filename;
-    std::ifstream m_file;
 
     Setup m_setup;
-    std::optional<TrafficPayload> m_payload;
-    std::optional<TrafficSchedule> m_schedule;
-    uint32_t m_emptyRoom{0};  //!< what the socket offers when it holds nothing
-    TrafficBacklog m_backlog; //!< of datagrams
-    uint64_t m_next{0};
-    uint64_t m_lastWritten{0}; //!< that datagram's number
-    uint64_t m_written{0};
-    uint64_t m_skipped{0};
-    uint64_t m_bytesSkipped{0};
+    Ptr<TrafficPattern> m_timing;
+    TrafficSupply m_supply;
+    TrafficMeasures m_measures;
+    uint32_t m_emptyRoom{0};          //!< what the socket offers when it holds nothing
+    TrafficBacklog m_backlog;         //!< of datagrams
+    uint64_t m_lastWritten{0};        //!< that datagram's number
     std::optional<Time> m_writeStart; //!< of the write that is being, or has been, paid for
     bool m_paying{false};
     bool m_paused{true};
     bool m_writing{false};
-    bool m_stopped{false};
     bool m_closed{false};
     bool m_failed{false};
     bool m_finished{false};
     EventId m_resumeEvent;
-    std::optional<Time> m_firstWrite;
-    Time m_lastEcho;
     Ptr<AtmHost> m_host;
     TrafficReader m_reader;
-    bool m_hasReader{false};
-    TrafficMeter m_deliveries;
-    TrafficMeter m_roundTrips;
     TracedCallback<> m_connectedTrace;
     TracedCallback<> m_finishedTrace;
 };

@@ -6,7 +6,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from atpsim.plotting import BLACK, COLORS, new_figure
+from atpsim.reporting.plotting import BLACK, COLORS, new_figure
 from atpsim.studies.atp_report.tables import MIB
 
 CURVES = {"aal5": "native ATM", "atp-1999": "ATP", "tcp": "TCP/IP"}

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from atpsim.fitting import STEPS, minimize
-from atpsim.profiles import Constant, format_profile
+from atpsim.scenario.profiles import Constant, format_profile
 from atpsim.studies.atp_report.tables import (
     Simulator,
     compare_table1,
     compare_table2,
     compare_table3,
 )
+from atpsim.tools.fitting import STEPS, minimize
 
 COMMENT = "The two PCs of the 1999 ATP report. `atpsim fit` prints this file."
 ASSUMED = {"socket_buffer": Constant("64 KiB", "assumed: the most that TCP uses unscaled")}

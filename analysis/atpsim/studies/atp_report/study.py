@@ -5,10 +5,10 @@ from tempfile import TemporaryDirectory
 
 import pandas as pd
 
-from atpsim.formats import to_csv
-from atpsim.pages import write_page
-from atpsim.plotting import save
-from atpsim.profiles import BUILT_IN, read_profile
+from atpsim.output.formats import to_csv
+from atpsim.output.pages import write_page
+from atpsim.reporting.plotting import save
+from atpsim.scenario.profiles import BUILT_IN, read_profile
 from atpsim.studies.atp_report import figures, tables, timeouts, verdicts
 from atpsim.studies.claims import write_claims
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
+from atpsim.scenario.units import parse_duration
 from atpsim.studies.paper import Keys, Paper
-from atpsim.units import parse_duration
 
 NAME = "atp-vs-tcp"
 

@@ -4,7 +4,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from atpsim.plotting import BLACK, COLORS, new_figure
+from atpsim.reporting.plotting import BLACK, COLORS, new_figure
 
 STYLES = {
     "atp": (COLORS[0], "o"),

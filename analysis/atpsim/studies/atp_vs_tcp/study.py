@@ -6,11 +6,11 @@ from tempfile import TemporaryDirectory
 
 import pandas as pd
 
-from atpsim.formats import to_csv
 from atpsim.installation import SCENARIOS
-from atpsim.pages import write_page
-from atpsim.plotting import save
-from atpsim.statistics import summarize
+from atpsim.output.formats import to_csv
+from atpsim.output.pages import write_page
+from atpsim.reporting.plotting import save
+from atpsim.results.statistics import summarize
 from atpsim.studies.atp_vs_tcp import figures, tables
 from atpsim.studies.atp_vs_tcp.contenders import ABLATIONS, NAME, TCPS, Simulator
 

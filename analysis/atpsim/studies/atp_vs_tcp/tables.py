@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from atpsim.flows import PROTOCOLS
-from atpsim.statistics import jain_index, summarize
+from atpsim.results.statistics import jain_index, summarize
+from atpsim.scenario.protocols import PROTOCOLS
 from atpsim.studies.atp_vs_tcp.contenders import TCPS
 from atpsim.wire import bound_mbps
 

@@ -8,11 +8,11 @@ from matplotlib.figure import Figure
 
 from atpsim.api import run_scenario
 from atpsim.errors import RunError
-from atpsim.formats import to_csv
 from atpsim.installation import SCENARIOS
-from atpsim.pages import write_page
-from atpsim.plotting import COLORS, new_figure, save
-from atpsim.statistics import jain_index, summarize_each
+from atpsim.output.formats import to_csv
+from atpsim.output.pages import write_page
+from atpsim.reporting.plotting import COLORS, new_figure, save
+from atpsim.results.statistics import jain_index, summarize_each
 from atpsim.studies.discard.claims import CASE, SMALLEST_DIFFERENCE, judge_claims
 from atpsim.wire import bound_mbps, count_cells
 
@@ -38,11 +38,7 @@ SWEPT = {"flow.count": "sources", "switch.buffer": "buffer", "switch.discard": "
 def reproduce(folder: Path, jobs: int | None, keys: Mapping[str, object] | None = None) -> None:
     """`keys` override those of every scenario."""
     keys = keys or {}
-    small = _simulate("small-frames", jobs, keys).assign(stack="tcp-1997")
-    large = _simulate("large-frames", jobs, keys).rename(columns={"flow.protocol": "stack"})
-    runs = pd.concat([small, large], ignore_index=True)
-    ceilings = {stack: bound_mbps(*packet) for stack, packet in PACKETS.items()}
-    runs["efficiency"] = runs["total_mbps"] / runs["stack"].map(ceilings)
+    runs = measure(jobs, keys)
     results = {
         "policies": summarize_each(runs, [*CASE, "policy"], MEASURES),
         "claims": judge_claims(runs),
@@ -58,6 +54,16 @@ def reproduce(folder: Path, jobs: int | None, keys: Mapping[str, object] | None 
         names=POLICIES,
         smallest=SMALLEST_DIFFERENCE,
     )
+
+
+def measure(jobs: int | None, keys: Mapping[str, object]) -> pd.DataFrame:
+    """A row for each stack, case, policy and run."""
+    small = _simulate("small-frames", jobs, keys).assign(stack="tcp-1997")
+    large = _simulate("large-frames", jobs, keys).rename(columns={"flow.protocol": "stack"})
+    runs = pd.concat([small, large], ignore_index=True)
+    ceilings = {stack: bound_mbps(*packet) for stack, packet in PACKETS.items()}
+    runs["efficiency"] = runs["total_mbps"] / runs["stack"].map(ceilings)
+    return runs
 
 
 def _simulate(name: str, jobs: int | None, keys: Mapping[str, object]) -> pd.DataFrame:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import pandas as pd
 from matplotlib.figure import Figure
 
-from atpsim.plotting import BLACK, new_figure, plot_lines
+from atpsim.reporting.plotting import BLACK, new_figure, plot_lines
 from atpsim.studies.ip_over_atm_lan.verdicts import PEAKS
 
 NAMES = {"udp": "UDP", "tcp": "TCP", "atp": "ATP", "aal5": "raw API", "no checksum": "UDP, no sums"}

@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from atpsim.flows import LLC_SNAP, PROTOCOLS
+from atpsim.scenario.protocols import PROTOCOLS
 from atpsim.studies.paper import Keys, Paper
-from atpsim.wire import CELL, IP_HEADER, count_cells
+from atpsim.wire import CELL, IP_HEADER, LLC_SNAP, count_cells
 
 MACHINES: dict[str, Keys] = {
     "SBA-100": {"host.profile": "sba100"},

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import pandas as pd
 from matplotlib.figure import Figure
 
-from atpsim.plotting import BLACK, COLORS, new_figure, plot_lines
+from atpsim.reporting.plotting import BLACK, COLORS, new_figure, plot_lines
 from atpsim.studies.leverage.verdicts import SMALLEST_TIMED
 
 NAMES = {"aal5": "native ATM", "udp": "UDP"}

@@ -5,9 +5,9 @@ from tempfile import TemporaryDirectory
 
 import pandas as pd
 
+from atpsim.scenario.units import parse_rate
 from atpsim.studies.leverage import figures, verdicts
 from atpsim.studies.paper import Keys, Paper
-from atpsim.units import parse_rate
 
 # What the paper's test program reports, but for the variances.
 REPORTED = [

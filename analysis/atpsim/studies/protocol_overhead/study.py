@@ -5,12 +5,12 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.figure import Figure
 
-from atpsim.flows import LLC_SNAP, PROTOCOLS
-from atpsim.overhead import LAYERS, overhead
-from atpsim.plotting import new_figure, plot_lines
+from atpsim.reporting.plotting import new_figure, plot_lines
+from atpsim.scenario.protocols import PROTOCOLS
 from atpsim.studies.claims import Claim, effect, figure, not_modelled
 from atpsim.studies.paper import Paper
-from atpsim.wire import CELL, CELL_PAYLOAD, IP_HEADER
+from atpsim.tools.overhead import LAYERS, overhead
+from atpsim.wire import CELL, CELL_PAYLOAD, IP_HEADER, LLC_SNAP
 
 LINK = "taxi140"
 TABLE2_KINDS = {1: "predicted", 1024: "fitted", 2048: "predicted", 4092: "fitted"}

@@ -10,11 +10,11 @@ from matplotlib.figure import Figure
 
 from atpsim.api import run
 from atpsim.errors import RunError
-from atpsim.formats import to_csv
 from atpsim.installation import SCENARIOS
-from atpsim.pages import write_page
-from atpsim.plotting import COLORS, new_figure, save
-from atpsim.statistics import summarize_each
+from atpsim.output.formats import to_csv
+from atpsim.output.pages import write_page
+from atpsim.reporting.plotting import COLORS, new_figure, save
+from atpsim.results.statistics import summarize_each
 
 SCENARIO = SCENARIOS / "service-classes" / "cross-traffic.toml"
 LINE_RATE = "149.76 Mb/s"
@@ -33,7 +33,7 @@ MEASURES = {
 def reproduce(folder: Path, jobs: int | None, keys: Mapping[str, object] | None = None) -> None:
     """`keys` override those of the scenario."""
     runs = pd.concat(
-        _simulate(cross_service, service, jobs, keys or {})
+        simulate(cross_service, service, jobs, keys or {})
         for cross_service, service in product(CROSS_SOURCES, PEAK_RATES)
     )
     summary = summarize_each(runs, CASE, MEASURES)
@@ -45,7 +45,7 @@ def reproduce(folder: Path, jobs: int | None, keys: Mapping[str, object] | None 
     write_page(Path(__file__).with_name("page.md.j2"), folder / "README.md", summary=summary)
 
 
-def _simulate(
+def simulate(
     cross_service: str, service: str, jobs: int | None, keys: Mapping[str, object]
 ) -> pd.DataFrame:
     """A row for each protocol, load and run."""

@@ -5,6 +5,7 @@
 #include "units.h"
 
 #include "ns3/atm-carrier-address.h"
+#include "ns3/atp-options.h"
 #include "ns3/atp-packet.h"
 
 #include <algorithm>
@@ -43,7 +44,8 @@ atmtcp:HOST:PORT/VPI.VCI. Sizes and times take units: 8MiB, 8MB, 500ms.
       --qos QOS          ubr, abr, cbr:pcr=4717 (cells/s) or cbr:pcr=2Mbps [ubr]
       --buffer SIZE      the send buffer and the receive buffer [4MiB]
       --window N         cap on packets in flight, or on bytes with a unit [none]
-      --congestion NAME  backlog, card, or fixed to stay at --window [by protocol]
+      --congestion NAME  one of those below; fixed stays at --window [by-variant]
+      --set NAME=VALUE   another option of the core, as in initial-window=4
       --wait TIME        for a peer or an echo [25s; to connect, 10s]
       --timeout TIME     give up on a silent peer [10s; --raw ends after 1s]
       --rto TIME         atp-1999's timer, and where atp's stops doubling [500ms]
@@ -76,6 +78,7 @@ enum Key
     RTO,
     RECORD,
     JSON,
+    SET,
 };
 
 constexpr option LONG_OPTIONS[] = {
@@ -102,6 +105,7 @@ constexpr option LONG_OPTIONS[] = {
     {"rto", required_argument, nullptr, RTO},
     {"record", required_argument, nullptr, RECORD},
     {"json", no_argument, nullptr, JSON},
+    {"set", required_argument, nullptr, SET},
     {},
 };
 
@@ -121,6 +125,7 @@ constexpr std::pair<int, int> CONFLICTS[] = {
     {RAW, CONGESTION},
     {RAW, RTO},
     {RAW, RECORD},
+    {RAW, SET},
 };
 
 /// The text of each option that was given.
@@ -142,7 +147,7 @@ Name(int key)
 }
 
 Given
-Scan(int count, char** arguments)
+Scan(int count, char** arguments, Options& options)
 {
     Given given;
     int key = 0;
@@ -150,6 +155,16 @@ Scan(int count, char** arguments)
     {
         Require(key != '?', "see atptest --help"); // getopt has said what is wrong
         given[key] = optarg;
+        if (key == SET)
+        {
+            std::istringstream words(optarg);
+            auto& [name, value] = options.named.emplace_back();
+            std::getline(std::getline(words, name, '='), value);
+            atp::Config config;
+            atp::SetOption(config, name, value);
+            Require(config.variant == atp::Variant::ATP && config.maxWindow == atp::MAX_WINDOW,
+                    "give --protocol and --window, which the result then names");
+        }
     }
     return given;
 }
@@ -261,8 +276,8 @@ CheckTogether(const Options& options, const Given& given)
 Options
 Options::Parse(int count, char** arguments)
 {
-    const Given given = Scan(count, arguments);
     Options options;
+    const Given given = Scan(count, arguments, options);
     options.wantsHelp = given.contains('h');
     if (options.wantsHelp)
     {
@@ -299,10 +314,11 @@ Options::Parse(int count, char** arguments)
     return options;
 }
 
-const char*
+std::string
 Options::GetHelp()
 {
-    return HELP;
+    return HELP +
+           ("Congestion controls: " + atp::JoinChoices(ListNames(atp::Congestion())) + ".\n");
 }
 
 } // namespace atptest

@@ -7,6 +7,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace atptest
 {
@@ -17,7 +18,7 @@ struct Options
     /// Throws std::invalid_argument. The strings point into the arguments.
     static Options Parse(int count, char** arguments);
 
-    static const char* GetHelp();
+    static std::string GetHelp();
 
     bool wantsHelp{false};
     bool transmits{false};
@@ -31,6 +32,7 @@ struct Options
     std::optional<uint64_t> bytes;
     std::optional<uint32_t> message;
     AtpOptions atp{AtpDefaultOptions()};
+    std::vector<std::pair<std::string, std::string>> named; //!< for AtpSetOption
 };
 
 } // namespace atptest

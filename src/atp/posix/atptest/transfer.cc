@@ -67,6 +67,10 @@ Transfer::Run(Source& source, Sink& sink)
 void
 Transfer::Open()
 {
+    for (const auto& [name, value] : m_options.named)
+    {
+        Check(AtpSetOption(&m_socket, name.c_str(), value.c_str()));
+    }
     if (m_options.listens)
     {
         Check(AtpBind(&m_socket, m_options.address));

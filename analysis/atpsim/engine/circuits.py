@@ -1,0 +1,49 @@
+"""A plan's circuits: their contracts, calls, IP addresses and live ends."""
+
+from atpsim.engine.lines import Values
+from atpsim.resolve.addresses import Addressing, Endpoints
+from atpsim.resolve.flows import Flow
+from atpsim.resolve.points import TCP_MIN_DEVICE_MTU, Point
+
+
+def describe_contracts(flow: Flow, attributes: Values) -> Values:
+    """The way back has the same contract, but that `reverse_pcr` replaces its peak and caps it."""
+    forward: Values = {"service": flow.keys.service, "mbs": flow.frame_cells}
+    forward |= {name.removeprefix("Contract::"): value for name, value in attributes.items()}
+    backward = dict(forward)
+    if reverse := flow.keys.reverse_pcr:
+        backward["pcr"] = reverse.cells_per_second
+        for name in ("scr", "mcr", "icr"):
+            if isinstance(rate := forward.get(name), float):
+                backward[name] = min(rate, reverse.cells_per_second)
+    return {
+        f"{direction}.{name}": value
+        for direction, contract in {"forward": forward, "backward": backward}.items()
+        for name, value in contract.items()
+    }
+
+
+def describe_circuit(
+    point: Point, flow: Flow, addressing: Addressing, ends: Endpoints | None
+) -> Values:
+    """All but the route and the contracts, for the flow that owns the circuit."""
+    is_switched = flow.keys.circuit == "switched"
+    values: Values = {
+        "call": flow.start if is_switched else None,
+        "aal34": flow.protocol.aal == "aal34" or None,
+    }
+    if ends:
+        values |= {
+            "from_ip": ends.source,
+            "to_ip": ends.destination,
+            "netmask": ends.subnet.netmask,
+        }
+        if is_switched and point.scenario.arp_server:
+            values["resolve"] = addressing.find_address(flow.destination)
+    for side, name, mode in (("from", flow.source, "listen"), ("to", flow.destination, "connect")):
+        if (host := point.hosts[name].keys).live:
+            values[f"{side}_live"] = host.live.strip()
+            values[f"{side}_listens"] = (host.live_mode or mode) == "listen" or None
+            # Room for ATP's control packets, and TCP's options, whatever the MTU.
+            values["max_sdu"] = max(flow.keys.mtu, TCP_MIN_DEVICE_MTU) + flow.protocol.encapsulation
+    return values

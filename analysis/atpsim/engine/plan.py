@@ -1,0 +1,115 @@
+"""Writes a point as a plan: the ns-3 objects and attributes for the engine to make.
+
+Nodes, links, circuits and flows go by number in a plan, so it holds none of the user's text.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from atpsim.engine.circuits import describe_circuit, describe_contracts
+from atpsim.engine.connections import describe_connection
+from atpsim.engine.lines import Line, Numbers, Values, format_line, split_attributes
+from atpsim.engine.network import describe_network
+from atpsim.resolve.flows import Flow
+from atpsim.resolve.points import Point, find_addressing
+from atpsim.scenario.keys import list_attributes
+
+PERIOD_VARIABLES = {
+    "exponential": "ns3::ExponentialRandomVariable[Mean={}]",
+    "constant": "ns3::ConstantRandomVariable[Constant={}]",
+}
+
+
+@dataclass(frozen=True)
+class Recording:
+    """What a run writes beside its results."""
+
+    traces: tuple[str, ...] = ()
+    frames: bool = False
+    cells: bool = False
+    atp: bool = False  # the inputs and packets of each simulated ATP end that has a live peer
+
+    @property
+    def names(self) -> list[str]:
+        return [*self.traces, *["pcap"] * self.frames, *["pcap-cells"] * self.cells]
+
+    def __bool__(self) -> bool:
+        return bool(self.traces) or self.frames or self.cells or self.atp
+
+
+NOTHING = Recording()
+
+
+def write_plan(point: Point, run: int, recording: Recording = NOTHING) -> str:
+    scenario, numbers = point.scenario, Numbers(point)
+    # AAL5's CRC leaves IP's checksums nothing to catch, but for fragments joined wrongly.
+    fragments = any(flow.needs_ip_fragments for flow in point.flows)
+    of_run: Values = {
+        "seed": scenario.seed,
+        "run": run,
+        "duration": scenario.duration,
+        "checksums": fragments or recording.frames or point.is_live or None,
+        "real_time": point.is_live or None,
+    }
+    lines: list[Line] = [
+        ("run", of_run),
+        *describe_network(point, numbers),
+        *_describe_flows(point, numbers, recording),
+        *_describe_recording(point, numbers, recording),
+    ]
+    if point.is_live:
+        lines.append(
+            ("emulate", {"timeout": scenario.live_timeout, "lag_limit": scenario.lag_limit})
+        )
+    return "atpsim-plan 2\n" + "".join(format_line(*line) for line in lines)
+
+
+def _describe_flows(point: Point, numbers: Numbers, recording: Recording) -> Iterator[Line]:
+    """Each has a connection, and that has a circuit unless it shares an earlier flow's."""
+    addressing = find_addressing(point.network, point.hosts)
+    endpoints = addressing.assign(point.flows)
+    circuits: dict[str, int] = {}  # by the flow that owns each
+    for index, (flow, route) in enumerate(zip(point.flows, point.routes, strict=True)):
+        attributes = list_attributes(flow.keys, but=("tcp", "atp"))
+        of_contract, of_applications = split_attributes(attributes, "Contract")
+        ends, is_live = endpoints.get(flow.name), any(point.find_live_ends(flow))
+        if not flow.keys.shares:
+            circuits[flow.name] = len(circuits)
+            values = numbers.describe_route(route) | describe_contracts(flow, of_contract)
+            yield "circuit", values | describe_circuit(point, flow, addressing, ends)
+        values = {
+            "circuit": circuits[flow.keys.shares or flow.name],
+            "port": ends and ends.port,
+            "record": f"{index}.recording" if recording.atp and is_live else None,
+        }
+        yield "connection", values | describe_connection(flow, is_live)
+        yield "flow", _describe_applications(flow, index) | of_applications
+
+
+def _describe_applications(flow: Flow, index: int) -> Values:
+    keys = flow.keys
+    values: Values = {
+        "connection": index,
+        "echo": flow.has_echoes or None,
+        "output": f"output-{index}" if keys.output else None,
+        "Application::StartTime": flow.start if keys.circuit == "permanent" else None,
+        "TrafficSource::Bytes": flow.total_bytes or 0,
+        "TrafficSource::MessageSize": flow.message,
+        "TrafficSource::File": f"input-{index}" if keys.input else None,
+    }
+    if keys.traffic == "on-off":
+        for name, mean in (("OnTime", keys.on_time), ("OffTime", keys.off_time)):
+            values[f"TrafficSource::{name}"] = PERIOD_VARIABLES[keys.periods].format(mean.ns / 1e9)
+    return values
+
+
+def _describe_recording(point: Point, numbers: Numbers, recording: Recording) -> Iterator[Line]:
+    for name in dict.fromkeys(recording.traces):
+        yield "trace", {"name": name, "every": point.scenario.sample_interval}
+    if recording.frames:
+        for index, host in enumerate(point.hosts):
+            adapters = len(point.network.ports[host])
+            for adapter in range(adapters):
+                prefix = f"{index}.{adapter + 1}" if adapters > 1 else index
+                values: Values = {"node": numbers.nodes[host], "adapter": adapter, "prefix": prefix}
+                yield "capture", values | {"cells": recording.cells or None}

@@ -1,0 +1,1 @@
+"""Formats, pages, and files that are written whole."""

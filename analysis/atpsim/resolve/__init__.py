@@ -1,0 +1,1 @@
+"""What a scenario means: its points, network, flows, routes and addresses."""

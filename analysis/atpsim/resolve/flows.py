@@ -1,0 +1,215 @@
+"""Fills in a flow's defaults, which depend on its protocol, and checks its keys together."""
+
+from dataclasses import dataclass
+from functools import cache
+
+from atpsim.errors import InputError
+from atpsim.installation import ask_engine
+from atpsim.scenario import schema
+from atpsim.scenario.atp_keys import MAX_ATP_WINDOW
+from atpsim.scenario.keys import default_of
+from atpsim.scenario.protocols import ATP, PROTOCOLS, TCP, Protocol
+from atpsim.scenario.settings import Setting, Settings, dotted
+from atpsim.scenario.units import Duration, parse_duration
+from atpsim.wire import TCP_TIMESTAMPS, count_cells
+
+UDP_MAX_MESSAGE = 65_507
+IP_MIN_MTU = 68
+MAX_PERIODS_PER_MESSAGE = 1000
+DEFAULT_BYTES: int = default_of("TrafficSource::Bytes")
+DEFAULT_ATP_BUFFER: int = default_of("AtpSocket::SndBufSize")
+
+
+@dataclass(frozen=True)
+class FlowTable:
+    """A [flow] or [flows.NAME] table, with what is needed to point at its keys."""
+
+    name: str
+    keys: schema.Flow
+    settings: Settings
+    place: tuple[str, ...]
+    origin: str
+
+    def find_setting(self, key: str, default: object) -> Setting:
+        return self.settings.get((key,)) or Setting((*self.place, key), default, self.origin)
+
+    def refuse(self, key: str, reason: str) -> InputError:
+        if (key,) in self.settings:
+            return self.settings[key,].refuse(reason)
+        return InputError(f"{self.origin}: {dotted((*self.place, key))}: {reason}")
+
+
+@dataclass(frozen=True)
+class Copy:
+    """What sets one copy of a flow apart from the others."""
+
+    name: str
+    source: str
+    destination: str
+    start: Duration
+
+
+@dataclass(frozen=True)
+class Flow(Copy):
+    """One copy of a flow, with nothing left open."""
+
+    table: FlowTable
+    total_bytes: int | None  # None if it sends until the end
+    payload: int  # of one packet
+    message: int
+    buffer: int
+
+    @property
+    def keys(self) -> schema.Flow:
+        return self.table.keys
+
+    @property
+    def protocol(self) -> Protocol:
+        return PROTOCOLS[self.keys.protocol]
+
+    @property
+    def window_bytes(self) -> int | None:
+        return self.keys.window.to_bytes(self.payload) if self.keys.window else None
+
+    @property
+    def frame_cells(self) -> int:
+        """The size of its largest frame."""
+        unused = 0 if self.protocol.is_stream else max(self.payload - self.message, 0)
+        return count_cells(self.keys.mtu - unused + self.protocol.encapsulation, self.protocol.aal)
+
+    @property
+    def has_echoes(self) -> bool:
+        return self.keys.traffic == "echo" or self.keys.loopback
+
+    @property
+    def needs_ip_fragments(self) -> bool:
+        return (
+            self.protocol.is_over_ip
+            and not self.protocol.is_reliable
+            and self.message > self.payload
+        )
+
+
+def resolve_flow(
+    copy: Copy, table: FlowTable, socket_buffer: int, scenario: schema.Scenario
+) -> Flow:
+    keys = table.keys
+    protocol = PROTOCOLS[keys.protocol]
+    payload = _find_payload(table)
+    total_bytes = keys.bytes or (None if scenario.duration else DEFAULT_BYTES)
+    message = keys.message or protocol.default_message or payload
+    if protocol.is_in_user_space and not keys.message and message > (keys.buffer or message):
+        message = max((keys.buffer or 0) // 2, 1)  # one can be written while the other is sent
+    _check_message(table, message, payload)
+    message = min(message, total_bytes or message)
+
+    default_buffer = DEFAULT_ATP_BUFFER if protocol.is_in_user_space else socket_buffer
+    needed = payload if protocol.is_stream else message
+    buffer = keys.buffer or max(default_buffer, needed * (2 if protocol.is_in_user_space else 1))
+    if buffer < needed:
+        unit = "segment" if protocol.is_stream else "message"
+        raise table.refuse("buffer", f"must hold at least one {unit} of {needed} bytes")
+
+    flow = Flow(
+        **vars(copy),
+        table=table,
+        total_bytes=total_bytes,
+        payload=payload,
+        message=message,
+        buffer=buffer,
+    )
+    _check_window(flow)
+    _check_traffic(flow, scenario)
+    _check_datagram_keys(flow)
+    return flow
+
+
+def _find_payload(table: FlowTable) -> int:
+    keys = table.keys
+    protocol = PROTOCOLS[keys.protocol]
+    header = protocol.header
+    if protocol is TCP and keys.tcp.timestamps:
+        header += TCP_TIMESTAMPS
+    if not header < keys.mtu <= protocol.max_mtu:
+        cause = "leaves no room for payload" if keys.mtu <= header else "is too large for AAL5"
+        allowed = f"from {header + 1} to {protocol.max_mtu}"
+        raise table.refuse("mtu", f"{cause}; for {keys.protocol} it must be {allowed}")
+    return keys.mtu - header
+
+
+def _check_message(table: FlowTable, message: int, payload: int) -> None:
+    keys = table.keys
+    protocol = PROTOCOLS[keys.protocol]
+    if protocol.is_reliable:
+        return
+    if not protocol.is_over_ip and message > payload:
+        reason = f"{keys.protocol} does not fragment: at most the MTU, {payload}"
+        raise table.refuse("message", reason)
+    if message > UDP_MAX_MESSAGE:
+        raise table.refuse("message", f"a UDP datagram holds at most {UDP_MAX_MESSAGE} bytes")
+    if message > payload and keys.mtu < IP_MIN_MTU:
+        raise table.refuse("mtu", f"IP fragmentation needs an MTU of at least {IP_MIN_MTU}")
+
+
+def _check_window(flow: Flow) -> None:
+    window = flow.window_bytes
+    if window is None or not flow.protocol.is_reliable:
+        return
+    if window < flow.payload:
+        raise flow.table.refuse("window", f"must hold at least one packet of {flow.payload} bytes")
+    if flow.protocol is ATP and window // flow.payload > MAX_ATP_WINDOW:
+        raise flow.table.refuse("window", f"ATP allows at most {MAX_ATP_WINDOW} packets")
+
+
+def _check_datagram_keys(flow: Flow) -> None:
+    keys = flow.keys
+    used = {
+        "smallest_message": keys.smallest_message,
+        "loopback": keys.loopback,
+        "when_full": keys.when_full == "drop",
+    }
+    for key in used:
+        if used[key] and flow.protocol.is_reliable:
+            names = (name for name, protocol in PROTOCOLS.items() if not protocol.is_reliable)
+            raise flow.table.refuse(key, f"this is only for {', '.join(names)}")
+    if flow.protocol is TCP and keys.read_time.ns:
+        raise flow.table.refuse("read_time", "ns-3's TCP cannot be read slowly; leave it at 0 s")
+    if keys.smallest_message and flow.total_bytes:
+        raise flow.table.refuse(
+            "smallest_message", "sizes can vary only with a duration and no bytes"
+        )
+    if keys.smallest_message and keys.smallest_message > flow.message:
+        raise flow.table.refuse(
+            "smallest_message", f"must not be above the message, {flow.message}"
+        )
+
+
+def _check_traffic(flow: Flow, scenario: schema.Scenario) -> None:
+    keys = flow.keys
+    if keys.traffic in schema.PACED_TRAFFIC and not keys.rate:
+        raise flow.table.refuse("rate", f'{keys.traffic} traffic needs a rate, such as "2 Mb/s"')
+    if keys.traffic == "on-off" and keys.rate:
+        message_ns = flow.message * 8 * 10**9 / keys.rate.amount
+        shortest = Duration(message_ns // MAX_PERIODS_PER_MESSAGE)
+        if keys.on_time < shortest:
+            reason = f"at this rate, a message would span too many periods; the least is {shortest}"
+            raise flow.table.refuse("on_time", reason)
+    end = scenario.duration or parse_duration(schema.LONGEST_RUN)
+    if flow.start >= end:
+        key = "start" if keys.start >= end else "stagger"
+        raise flow.table.refuse(key, f"every flow must start before the run ends, at {end}")
+    timers = keys.atp.keepalive, keys.atp.peer_timeout
+    given = flow.table.settings.get(("atp", "keepalive")) or flow.table.settings.get(
+        ("atp", "peer_timeout")
+    )
+    if given and (fault := _find_timer_fault(*timers)):
+        raise given.refuse(f"{fault}, but keepalive is {timers[0]} and peer_timeout {timers[1]}")
+    if flow.source == flow.destination:
+        key = "to" if keys.destination else "from"
+        raise flow.table.refuse(key, "from and to must be different hosts")
+
+
+@cache
+def _find_timer_fault(keepalive: Duration, peer_timeout: Duration) -> str:
+    """The rule is the core's, which libatp also goes by."""
+    return ask_engine("timers", f"{keepalive.ns}ns", f"{peer_timeout.ns}ns")[1]

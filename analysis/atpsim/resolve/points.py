@@ -1,0 +1,242 @@
+"""Turns each point of a sweep into a checked network with its flows."""
+
+import warnings
+from dataclasses import dataclass
+from functools import cache
+from ipaddress import IPv4Address
+
+from atpsim.resolve.addresses import Addressing
+from atpsim.resolve.contracts import check_contract
+from atpsim.resolve.flows import IP_MIN_MTU, Copy, Flow, FlowTable, resolve_flow
+from atpsim.resolve.network import Network, Use, build_network
+from atpsim.resolve.routes import Route, Router
+from atpsim.resolve.sharing import check_sharing
+from atpsim.scenario import schema
+from atpsim.scenario.keys import applies, list_abouts
+from atpsim.scenario.profiles import find_profile, read_profile_settings
+from atpsim.scenario.protocols import TCP
+from atpsim.scenario.settings import Key, Settings, dotted, split_named, under, validate
+from atpsim.scenario.sweep import Sweep
+from atpsim.scenario.units import Duration, Rate, Window
+
+# A segment with no payload, but with 40 bytes of options, must not be fragmented.
+TCP_MIN_DEVICE_MTU = 80
+
+
+@dataclass(frozen=True)
+class Host:
+    keys: schema.Host
+    ip_mtu: int | None  # None if it has no IP flow
+    settings: Settings
+
+
+@dataclass(frozen=True)
+class Point:
+    swept: dict[str, object]  # the point's columns in the result table
+    settings: Settings
+    scenario: schema.Scenario
+    default_host: schema.Host  # with its profile's constants
+    network: Network
+    hosts: dict[str, Host]
+    flows: list[Flow]
+    routes: list[Route]  # one for each flow
+    arp_routes: list[Route]  # from each client to the ATMARP server
+
+    @property
+    def is_live(self) -> bool:
+        return any(host.keys.live for host in self.hosts.values())
+
+    def find_live_ends(self, flow: Flow) -> tuple[bool, bool]:
+        """Whether its source and its destination are outside the simulation."""
+        hosts = self.hosts
+        return bool(hosts[flow.source].keys.live), bool(hosts[flow.destination].keys.live)
+
+
+def resolve_points(sweep: Sweep) -> list[Point]:
+    """Check every point, so that nothing runs if any is wrong."""
+    sweep.check_size(sweep.count_points())
+    resolver = _Resolver(sweep)
+    points: list[Point] = []
+    runs = rows = 0
+    # Where all points are of one size, the first tells for all.
+    is_uniform = not any(key[-1] == "count" for key in sweep.axes)
+    for index, settings in enumerate(sweep.expand()):
+        point = resolver.resolve(settings)
+        points.append(point)
+        weight = (index == 0) * sweep.count_points() if is_uniform else 1
+        runs += weight * point.scenario.runs
+        rows += weight * point.scenario.runs * len(point.flows)
+        sweep.check_size(runs, rows)
+    _warn_of_idle_keys(sweep, points)
+    if len({tuple(point.swept.values()) for point in points}) < len(points):
+        message = "a swept value comes twice, so the table repeats rows; they are not more runs"
+        warnings.warn(message, stacklevel=2)
+    return points
+
+
+def _warn_of_idle_keys(sweep: Sweep, points: list[Point]) -> None:
+    """Point out an option or a sweep that can do nothing, and a contract that lacks its service."""
+    suspects = [*sweep.options, *sweep.axes]
+    if not any(key[-1] in ("service", "traffic") for key in sweep.options):
+        conditional = [name for name, about in list_abouts(schema.Flow).items() if about.only_for]
+        suspects += [key for key in sweep.fixed if key[-1] in conditional]
+    effective = {
+        setting.key
+        for point in points
+        for table in {flow.table.name: flow.table for flow in point.flows}.values()
+        for within, setting in table.settings.items()
+        if not within or applies(table.keys, within[0])
+    }
+    for key in dict.fromkeys(suspects):
+        if key[0] in ("flow", "flows") and key not in effective:
+            reason = "each flow overrides it, or lacks the service or traffic that it is for"
+            warnings.warn(f"{dotted(key)} has no effect: {reason}", stacklevel=3)
+
+
+class _Resolver:
+    def __init__(self, sweep: Sweep) -> None:
+        self._sweep = sweep
+        self._read_profile = cache(read_profile_settings)
+
+    def resolve(self, settings: Settings) -> Point:
+        scenario = validate(schema.Scenario, settings)
+        defaults = under(settings, "host")
+        default_host = self._resolve_host(defaults)
+        given = {name: defaults | own for name, own in split_named(settings, "hosts").items()}
+        named_hosts = {name: self._resolve_host(keys) for name, keys in given.items()}
+
+        flows: list[Flow] = []
+        for table in self._find_flow_tables(settings, scenario):
+            for copy in _make_copies(table, scenario):
+                ends = (copy.source, copy.destination)
+                buffer = min(named_hosts.get(end, default_host).socket_buffer for end in ends)
+                flows.append(resolve_flow(copy, table, buffer, scenario))
+                check_contract(flows[-1])
+        _check_names(flows)
+        check_sharing(flows)
+
+        uses = [use for flow in flows for use in _list_uses(flow)]
+        if scenario.arp_server:
+            uses.append(Use(scenario.arp_server, True, settings["arp_server",]))
+        network = build_network(scenario, settings, uses)
+        mtus = _find_ip_mtus(flows)
+        hosts = {
+            name: Host(
+                named_hosts.get(name, default_host), mtus.get(name), given.get(name, defaults)
+            )
+            for name in network.hosts
+        }
+        find_addressing(network, hosts).check(flows)
+
+        router = Router(network)
+        owners = [flow for flow in flows if not flow.keys.shares]
+        own = dict(zip((flow.name for flow in owners), router.route_flows(owners), strict=True))
+        routes = [own[flow.keys.shares or flow.name] for flow in flows]
+        arp_routes = _route_to_arp_server(router, flows, uses[-1]) if scenario.arp_server else []
+        swept = {dotted(key): _look_up(scenario, key) for key in self._sweep.axes}
+        return Point(
+            swept, settings, scenario, default_host, network, hosts, flows, routes, arp_routes
+        )
+
+    def _resolve_host(self, settings: Settings) -> schema.Host:
+        if name := settings.get(("profile",)):
+            settings = self._read_profile(find_profile(name, self._sweep)) | settings
+        return validate(schema.Host, settings)
+
+    def _find_flow_tables(self, settings: Settings, scenario: schema.Scenario) -> list[FlowTable]:
+        defaults = under(settings, "flow")
+        named = split_named(settings, "flows")
+        places: dict[Key, Settings] = {("flows", name): own for name, own in named.items()}
+        tables = []
+        for place, own in (places or {("flow",): {}}).items():
+            merged = defaults | own
+            keys = validate(schema.Flow, merged) if own else scenario.flow
+            tables.append(FlowTable(place[-1], keys, merged, place, self._sweep.origin))
+        if sum(table.keys.count for table in tables) > schema.MAX_FLOWS:
+            raise tables[-1].refuse("count", f"at most {schema.MAX_FLOWS} flows are allowed in all")
+        return tables
+
+
+def _make_copies(table: FlowTable, scenario: schema.Scenario) -> list[Copy]:
+    keys = table.keys
+    prefix = f"{table.name}-" if scenario.flows else ""
+    copies = []
+    for index in range(keys.count):
+        suffix = f"-{index + 1}" if keys.count > 1 else ""
+        receiver = "receiver" if scenario.topology == "star" else f"{prefix}receiver{suffix}"
+        ends = (keys.source or f"{prefix}sender{suffix}", keys.destination or receiver)
+        start = Duration(keys.start.exact_ns + index * keys.stagger.exact_ns)
+        copies.append(Copy(table.name + suffix, *ends, start))
+    return copies
+
+
+def _check_names(flows: list[Flow]) -> None:
+    seen: set[str] = set()
+    for flow in flows:
+        if flow.name in seen:
+            raise flow.table.refuse("count", f"two flows would have the name {flow.name}")
+        seen.add(flow.name)
+
+
+def _list_uses(flow: Flow) -> list[Use]:
+    return [
+        Use(flow.source, True, flow.table.find_setting("from", flow.source)),
+        Use(flow.destination, False, flow.table.find_setting("to", flow.destination)),
+    ]
+
+
+def _route_to_arp_server(router: Router, flows: list[Flow], server: Use) -> list[Route]:
+    """The clients are the hosts of switched IP circuits."""
+    calls = [flow for flow in flows if flow.protocol.is_over_ip and flow.keys.circuit == "switched"]
+    routes = []
+    for client in dict.fromkeys(end for flow in calls for end in (flow.source, flow.destination)):
+        if client != server.name:
+            if not (route := router.route(client, server.name)):
+                raise server.setting.refuse(f"it is disconnected from its client {client}")
+            routes.append(route)
+    if not calls:
+        reason = 'only tcp and udp flows with circuit = "switched" ask it'
+        warnings.warn(f"arp_server has no effect: {reason}", stacklevel=2)
+    return routes
+
+
+def find_addressing(network: Network, hosts: dict[str, Host]) -> Addressing:
+    nodes = {name: index for index, name in enumerate([*network.switches, *hosts])}
+    given = {name: host.settings["address",] for name, host in hosts.items() if host.keys.address}
+    return Addressing(nodes, given)
+
+
+def _find_ip_mtus(flows: list[Flow]) -> dict[str, int]:
+    """A host has one IP interface, with the largest MTU of its flows."""
+    mtus: dict[str, int] = {}
+    for flow in flows:
+        if flow.protocol.is_over_ip:
+            floor = TCP_MIN_DEVICE_MTU if flow.protocol is TCP else IP_MIN_MTU
+            for host in (flow.source, flow.destination):
+                mtus[host] = max(mtus.get(host, 0), flow.keys.mtu, floor)
+    for flow in flows:
+        senders = [flow.source, flow.destination] if flow.has_echoes else [flow.source]
+        for host in senders:
+            if flow.needs_ip_fragments and mtus[host] != flow.keys.mtu:
+                reason = f"to fragment, this must equal the IP MTU of host {host}, {mtus[host]}"
+                raise flow.table.refuse("mtu", reason)
+    return mtus
+
+
+def _look_up(scenario: schema.Scenario, key: Key) -> object:
+    value: object = scenario
+    for part in key:
+        if isinstance(value, dict):
+            value = value[part]
+        else:
+            value = getattr(value, {"from": "source", "to": "destination"}.get(part, part))
+    return show_value(value)
+
+
+def show_value(value: object) -> object:
+    """The tidy form, so that the way a value was typed does not show in results."""
+    if isinstance(value, tuple):
+        return value[0] if len(value) == 1 else " > ".join(map(str, value))
+    if isinstance(value, Window) and not value.in_bytes:
+        return value.amount
+    return str(value) if isinstance(value, Duration | Rate | Window | IPv4Address) else value

@@ -1,0 +1,1 @@
+"""What a run gave: columns, tables, traces, ceilings, explanations and statistics."""

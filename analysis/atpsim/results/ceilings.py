@@ -1,0 +1,50 @@
+"""The goodput that a flow's path and contract allow it, with nothing else on the network."""
+
+from atpsim.resolve.contracts import find_slowest_rate
+from atpsim.resolve.flows import Flow
+from atpsim.resolve.points import Point
+from atpsim.resolve.routes import Route
+from atpsim.wire import IP_HEADER, LINKS, UDP_HEADER, count_cells
+
+
+def find_ceiling_mbps(point: Point, flow: Flow, route: Route) -> float | None:
+    """The mean for frames back to back, if random cell loss costs only the frames that it hits."""
+    if flow.has_echoes or flow.keys.smallest_message:
+        return None
+    network = point.network
+    rate = min(LINKS[network.links[step.link].keys.type][1] for step in route.steps)
+    rate = min(rate, (flow.keys.shaping and find_slowest_rate(flow.keys)) or rate)
+    survival = 1.0
+    for step in route.steps[:-1]:
+        survival *= 1 - network.switches[step.node].cell_loss
+    size, frames = _list_frames(flow)
+    if flow.needs_ip_fragments:  # one lost fragment spoils the rest
+        cells = sum(cells * count for cells, count in frames)
+        frames = [(cells, 1)]
+    if any(survival**cells == 0 for cells, _ in frames):
+        return 0.0
+    cost = sum(count * cells / survival**cells for cells, count in frames)
+    return round(size * 8e-6 * rate / cost, 6)
+
+
+def find_bytes_per_cell(flow: Flow) -> float:
+    size, frames = _list_frames(flow)
+    return size / sum(cells * count for cells, count in frames)
+
+
+def _list_frames(flow: Flow) -> tuple[int, list[tuple[int, int]]]:
+    """A message's bytes (for TCP, a segment's), and its frames, as their cells and their number."""
+    keys = flow.keys
+    if flow.protocol.is_stream:
+        return flow.payload, [(flow.frame_cells, 1)]
+    size, payload, header = flow.message, flow.payload, keys.mtu - flow.payload
+    if flow.needs_ip_fragments:
+        size, payload, header = size + UDP_HEADER, (keys.mtu - IP_HEADER) // 8 * 8, IP_HEADER
+    header += flow.protocol.encapsulation
+    aal = flow.protocol.aal
+    full, rest = divmod(size, payload)
+    frames = [
+        (count_cells(header + payload, aal), full),
+        (count_cells(header + rest, aal), rest > 0),
+    ]
+    return flow.message, [(cells, count) for cells, count in frames if count]

@@ -1,0 +1,102 @@
+"""Each column, declared once. The tables, plots' labels and the reference come from here."""
+
+from functools import partial
+
+from atpsim.results.tables import COUNT, MAYBE_TEXT, NUMBER, TEXT, TRUTH, Column, Table
+
+_detail = partial(Column, is_detail=True)
+
+# Why a switch port drops cells, as it ends a sentence.
+PORT_DROPS = {
+    "dropped_buffer_full": "for a full buffer",
+    "dropped_partial_packet": "as the rest of a damaged frame",
+    "dropped_early_packet": "in whole frames refused early",
+    "dropped_clp_threshold": "for low priority",
+    "dropped_policed": "by policing",
+    "dropped_random_loss": "at random",
+}
+_OTHER_DROPS = ["dropped_header_error", "dropped_unknown_circuit", "dropped_fifo_full"]
+
+_FLOW_COLUMNS = [
+    Column("run", COUNT, "The run's number, from 1"),
+    Column("flow", TEXT, "The flow's name"),
+    Column("protocol", TEXT, "What carried it"),
+    Column("status", TEXT, "`complete`, `incomplete` or `rejected`"),
+    Column("bytes_sent", COUNT, "Application bytes written"),
+    Column("bytes_delivered", COUNT, "Those read; for echoes, those back at the source"),
+    Column("intact", TRUTH, "Every delivered byte matched what was sent"),
+    Column("seconds", NUMBER, "From the first write to the last delivery", "Time (s)"),
+    Column("goodput_mbps", NUMBER, "Delivered bits over `seconds`, in millions"),
+    Column("rtt_ms", NUMBER, "The mean round trip of echoes", "Round trip"),
+    Column("frames_sent", COUNT, "With those that open and close a connection"),
+    Column("frames_delivered", COUNT, "Valid, and with room in the host"),
+    Column("crc_errors", COUNT, "Frames refused for their length or CRC", "CRC errors"),
+    Column("cells_sent", COUNT, "Data cells, as in the other counts"),
+    Column("cells_dropped", COUNT, "For any reason"),
+    Column("retransmissions", COUNT, "Packets that the sender sent again"),
+    Column("timeouts", COUNT, "Expiries of the sender's timer"),
+    _detail("cells_delivered", COUNT, "Those that reached the receiver"),
+    _detail("cells_in_flight", COUNT, "Those neither delivered nor dropped at the end"),
+    _detail("host_drops", COUNT, "Good frames that the receiving host had no room for"),
+    _detail("reverse_frames", COUNT, "ACKs, control packets and echoes sent back"),
+    _detail("frame_latency_ms", NUMBER, "The mean, from first cell sent to last received"),
+    _detail("frame_loss_ratio", NUMBER, "Frames lost, over those lost and delivered"),
+    _detail("max_burst_frames", COUNT, "The most sent back to back and all delivered"),
+    _detail("cell_loss_ratio", NUMBER, "Cells dropped, over those dropped and delivered"),
+    _detail("cell_delay_ms", NUMBER, "The mean, from a cell's first slot to its arrival"),
+    _detail("max_cell_delay_ms", NUMBER, "The greatest of those delays"),
+    _detail("cdv_ms", NUMBER, "The greatest less the least", "Cell delay variation"),
+    _detail("cells_tagged", COUNT, "Given low priority by a policer"),
+    _detail("rm_cells", COUNT, "ABR's resource management cells, from this end"),
+    _detail("messages_sent", COUNT, "The application's writes"),
+    _detail("messages_skipped", COUNT, "Those dropped by `when_full`"),
+    _detail("messages_delivered", COUNT, "Those read; for echoes, those back at the source"),
+    _detail("message_loss_percent", NUMBER, "Of datagrams, skipped ones included"),
+    _detail("socket_drops", COUNT, "Datagrams that found the receiving socket full"),
+    _detail("delay_ms", NUMBER, "The mean, from the start of a write to the end of its read"),
+    _detail("delay_sd_ms", NUMBER, "The standard deviation of those delays"),
+    _detail("max_delay_ms", NUMBER, "The longest of them"),
+    _detail("spacing_ms", NUMBER, "The mean time from one read to the next"),
+    _detail("spacing_sd_ms", NUMBER, "Its standard deviation"),
+    _detail("rtt_sd_ms", NUMBER, "The spread of `rtt_ms`", "Round trip's standard deviation"),
+    _detail("first_write_ms", NUMBER, "When `seconds` began"),
+    Column("fairness", NUMBER, "Among flows of one service and traffic", "Jain's fairness index"),
+    Column("sender_cpu_percent", NUMBER, "All its work, over the flow's time", "Sender's CPU"),
+    Column("receiver_cpu_percent", NUMBER, "The same at the other end", "Receiver's CPU"),
+    Column("arp_ms", NUMBER, "The time to look up the peer, before the call"),
+    Column("setup_ms", NUMBER, "Until the caller has CONNECT or a refusal"),
+    Column("release_ms", NUMBER, "Until the called host has the release"),
+    Column("rejected_at", MAYBE_TEXT, "The link that had no room for its contract"),
+    Column("ceiling_mbps", NUMBER, "[What its path allows](results.md#the-ceiling)"),
+    Column("limited_by", MAYBE_TEXT, "[What held it back](results.md#what-limited-a-flow)"),
+]
+_LIVE_COLUMNS = [
+    Column("carrier_drops", COUNT, "Frames that were malformed, from a stranger, or had no room"),
+    Column("stale_frames", COUNT, "Frames from a live host, but not of the flow's connection"),
+    Column("max_lag_ms", NUMBER, "The furthest that the emulator fell behind real time"),
+    Column("late_share", NUMBER, "The share of the time that it was beyond `lag_limit`"),
+    Column("real_time", TRUTH, "False if `late_share` is above 1%"),
+]
+_PORT_COLUMNS = [
+    Column("run", COUNT, "The run's number, from 1"),
+    Column("switch", TEXT, "The port's switch"),
+    Column("link", TEXT, "Its link"),
+    Column("towards", TEXT, "The node at the far end"),
+    Column("utilization", NUMBER, "The share of its slots that held a cell"),
+    Column("mean_occupancy", NUMBER, "Cells queued, in all classes"),
+    Column("peak_occupancy", COUNT, "The most at any time"),
+    Column("mean_wait_ms", NUMBER, "In the queue, in whole slots"),
+    Column("cells_sent", COUNT, "RM cells too"),
+    Column("cells_wasted", COUNT, "Sent for frames that were already lost"),
+    Column("cells_tagged", COUNT, "Given low priority by a policer"),
+    Column("cells_dropped", COUNT, "The sum of those below"),
+    *(_detail(name, COUNT, f"Dropped {words}") for name, words in PORT_DROPS.items()),
+]
+
+_REJECTION = ["hop", "backward", "needed", "free"]
+_COUNTS = ["frames_lost", "messages_lost", "last_delivery_ns", *PORT_DROPS, *_OTHER_DROPS]
+_EMULATION = ["cause", "stop_ns", "lag_samples", "late_samples"]
+
+FLOWS = Table(_FLOW_COLUMNS, ("run", "flow"), _REJECTION + _COUNTS)
+LIVE = Table(_FLOW_COLUMNS + _LIVE_COLUMNS, FLOWS.naming, [*FLOWS.working, *_EMULATION])
+PORTS = Table(_PORT_COLUMNS, ("run", "switch", "link", "towards"), _OTHER_DROPS)

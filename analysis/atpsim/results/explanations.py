@@ -1,0 +1,46 @@
+"""A run in words: what limited each flow, and where cells were dropped."""
+
+from collections.abc import Sequence
+
+from atpsim.resolve.points import Point
+from atpsim.results.columns import PORT_DROPS
+from atpsim.results.diagnosis import Limit
+from atpsim.results.tables import Row
+
+
+def explain_run(
+    point: Point, rows: Sequence[Row], limits: Sequence[Limit | None], ports: Sequence[Row]
+) -> list[str]:
+    sentences = [_explain_flow(row, limit) for row, limit in zip(rows, limits, strict=True)]
+    drops = [sentence for port in ports if (sentence := _explain_port(port))]
+    for flow, row in zip(point.flows, rows, strict=True):
+        if flow.keys.shares:
+            continue
+        if cells := row.get("dropped_header_error", 0) + row.get("dropped_unknown_circuit", 0):
+            drops.append(f"bit errors in headers lost {_count(cells)} of {flow.name}")
+        if cells := row.get("dropped_fifo_full"):
+            drops.append(f"{flow.destination}'s adapter dropped {_count(cells)} of {flow.name}")
+    return sentences + (drops or ["no cell was dropped"])
+
+
+def _explain_flow(row: Row, limit: Limit | None) -> str:
+    if not limit:
+        return f"{row['flow']} delivered nothing before the run ended"
+    rate = f"got {row['goodput_mbps']:.4g} Mb/s" if "goodput_mbps" in row else "was rejected"
+    cause = limit.name if limit.name == "loss" else f"the {limit.name}"
+    return f"{row['flow']} {rate}, limited by {cause}: {limit.evidence}"
+
+
+def _explain_port(port: Row) -> str | None:
+    counts = {words: port[name] for name, words in PORT_DROPS.items()}
+    if not (total := sum(counts.values())):
+        return None
+    reasons = ", ".join(f"{count:,} {words}" for words, count in counts.items() if count)
+    if total in counts.values():
+        reasons = max(counts, key=counts.__getitem__)
+    place = f"{port['switch']}, towards {port['towards']},"
+    return f"{place} dropped {_count(total)}{' ' if total in counts.values() else ': '}{reasons}"
+
+
+def _count(cells: int) -> str:
+    return "1 cell" if cells == 1 else f"{cells:,} cells"

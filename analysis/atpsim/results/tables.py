@@ -1,0 +1,77 @@
+"""What a column and a table are, and how the engine's fields come into them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from atpsim.errors import RunError
+
+Row = dict[str, Any]
+
+COUNT, NUMBER, TEXT, MAYBE_TEXT, TRUTH = "Int64", "float64", "str", "object", "boolean"
+
+# By the end of a column's name: its unit, the end of the engine's field, and how many make one.
+UNITS = {"mbps": ("Mb/s", "mbps", 1), "ms": ("ms", "ns", 1e6), "percent": ("%", "ppm", 1e4)}
+
+
+class Column(NamedTuple):
+    name: str
+    type: str
+    meaning: str
+    words: str = ""  # for a plot's axis, if not those of its name
+    is_detail: bool = False  # the terminal's table leaves it out unless asked
+
+    @property
+    def label(self) -> str:
+        stem, _, end = self.name.rpartition("_")
+        words = self.words or (stem if end in UNITS else self.name).replace("_", " ").capitalize()
+        return f"{words} ({UNITS[end][0]})" if end in UNITS else words
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: Sequence[Column]
+    naming: Sequence[str]  # the columns that tell its rows apart
+    working: Sequence[str]  # the engine's fields that only serve to work out columns and causes
+
+    @cached_property
+    def types(self) -> dict[str, str]:
+        return {column.name: column.type for column in self.columns}
+
+    @property
+    def details(self) -> list[str]:
+        return [column.name for column in self.columns if column.is_detail]
+
+    @cached_property
+    def _scaled(self) -> dict[str, tuple[str, float]]:
+        """By the engine's field: its column, and how many make one of that."""
+        parts = (name.rpartition("_") for name in self.types)
+        return {
+            f"{stem}_{UNITS[end][1]}": (f"{stem}_{end}", UNITS[end][2])
+            for stem, _, end in parts
+            if end in UNITS
+        }
+
+    def take(self, fields: Mapping[str, str]) -> Row:
+        """The engine's fields as they are, and also in their columns' units where those differ."""
+        row: Row = {}
+        for name, text in fields.items():
+            kind = self.types.get(name)
+            if not (kind or name in self._scaled or name in self.working):
+                raise RunError(f"the engine sent the field {name}, which no column takes")
+            row[name] = int(text) if text.isdigit() else float(text) if kind == NUMBER else text
+            if kind == TRUTH:
+                row[name] = bool(row[name])
+            if name in self._scaled:
+                column, factor = self._scaled[name]
+                row[column] = float(text) / factor
+        return row
+
+    def keep(self, row: Row) -> Row:
+        return {name: row[name] for name in self.types if row.get(name) is not None}
+
+    def make(self, rows: Sequence[Row], swept: Sequence[str]) -> pd.DataFrame:
+        return pd.DataFrame(rows, columns=[*swept, *self.types]).astype(self.types)

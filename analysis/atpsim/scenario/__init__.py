@@ -1,0 +1,1 @@
+"""What the user wrote: the keys, their units, sweeps and host profiles."""

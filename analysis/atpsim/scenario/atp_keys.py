@@ -1,0 +1,48 @@
+"""The keys under flow.atp."""
+
+from typing import Annotated
+
+from atpsim.description import list_choices
+from atpsim.scenario import fields
+from atpsim.scenario.fields import Timer
+from atpsim.scenario.keys import Table, attribute, choice_attribute, default_of
+
+MAX_ATP_WINDOW: int = default_of("AtpSocket::MaxWindow")
+CONTROLLERS = list_choices("AtpSocket::Congestion")[1:]  # the first stands for the variant's own
+
+
+class Atp(Table):
+    cumulative_ack: bool = attribute(
+        "AtpSocket::CumulativeAck", "One REPORT stands for several ACKs"
+    )
+    adaptive_timer: bool = attribute("AtpSocket::AdaptiveTimer", "The timer follows the round trip")
+    ordered_recovery: bool = attribute(
+        "AtpSocket::OrderedRecovery", "A packet is lost once anything sent after it has arrived"
+    )
+    quick_start: bool = attribute(
+        "AtpSocket::QuickStart", "Start at the rate that the first ACKs show"
+    )
+    pacing: bool = attribute("AtpSocket::Pacing", "Spread each window over the round trip")
+    congestion: Annotated[str | None, fields.choice(*CONTROLLERS)] = attribute(
+        "AtpSocket::Congestion",
+        "The congestion control. A fixed window stays at `flow.window`, or with none at 65,536",
+        default=None,
+        unset="backlog; for atp-1999, card",
+    )
+    card_interval: str = choice_attribute("AtpSocket::CardInterval", "When CARD decides")
+    initial_window: Annotated[int, fields.count(1, MAX_ATP_WINDOW, "packets")] = attribute(
+        "AtpSocket::InitialWindow", "The first congestion window"
+    )
+    timeout: Timer = attribute(
+        "AtpSocket::RetransmitTimeout", "The fixed timer, or where the adaptive one stops doubling"
+    )
+    max_transmissions: Annotated[int, fields.count(1, 10_000)] = attribute(
+        "AtpSocket::MaxTransmissions",
+        "Tries of one packet before giving up, once nothing has got through for `peer_timeout`",
+    )
+    keepalive: Timer = attribute(
+        "AtpSocket::Keepalive", "The silence before asking whether the peer is there"
+    )
+    peer_timeout: Timer = attribute(
+        "AtpSocket::PeerTimeout", "The silence before giving up. It must be above `keepalive`"
+    )

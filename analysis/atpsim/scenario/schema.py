@@ -1,0 +1,567 @@
+"""The keys of a scenario, with their defaults, limits and meanings."""
+
+import operator
+from ipaddress import IPv4Address
+from typing import Annotated
+
+from pydantic import Field
+from pydantic.fields import FieldInfo
+
+from atpsim.description import list_choices
+from atpsim.scenario import fields
+from atpsim.scenario.atp_keys import Atp
+from atpsim.scenario.fields import Timer
+from atpsim.scenario.keys import Table, attribute, choice_attribute, default_of, in_nanoseconds, key
+from atpsim.scenario.protocols import PROTOCOLS
+from atpsim.scenario.units import Duration, Rate, Window, parse_duration, parse_rate
+
+MAX_FLOWS = 2000
+MAX_IP_FLOWS_PER_PAIR = 256  # each has its own address, and ns-3 searches them one by one
+MAX_NODES = 8000  # each has an address in a subnet of 8,192
+MAX_NAME = 60
+MAX_RUNS = 100_000
+MAX_ROWS = 2_000_000  # all are held in memory, at a few kB each
+FIRST_VCI = 32
+LONGEST_RUN = "1000000 s"
+
+PACED_TRAFFIC = [
+    name for name in list_choices("TrafficSource::Pattern") if name not in ("bulk", "echo")
+]
+PACED, ON_OFF = ("traffic", PACED_TRAFFIC), ("traffic", ["on-off"])
+VBR, ABR = ("service", ["vbr"]), ("service", ["abr"])
+CIRCUIT_ALIASES = {"pvc": "permanent", "svc": "switched"}
+TCP_CONGESTION = {
+    "cubic": "TcpCubic",
+    "newreno": "TcpNewReno",
+    "linux-reno": "TcpLinuxReno",
+    "bbr": "TcpBbr",
+    "vegas": "TcpVegas",
+    "highspeed": "TcpHighSpeed",
+}
+
+Cost = Annotated[Duration, fields.duration("0 s", "1 s")]
+ByteCost = Annotated[Duration, fields.duration("0 s", "1 ms")]
+Buffer = Annotated[int, fields.size(1, "1 GiB")]
+Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME)]
+FileName = Annotated[str, fields.PATH]
+OptionalName = Annotated[str | None, Field(min_length=1, max_length=MAX_NAME)]
+
+Cells = Annotated[int | None, fields.count(1, 10_000_000, "cells", "cell")]
+CellRate = Annotated[Rate | None, fields.cell_rate()]
+Factor = Annotated[float, fields.fraction("1/32768", 1)]
+Period = Annotated[Duration, fields.duration("1 us", "1 h")]
+
+NO_TIME = parse_duration(0)
+
+in_cells = operator.attrgetter("cells_per_second")
+
+
+class Link(Table):
+    type: Annotated[str, fields.link_type()] = attribute(
+        "AtmChannel::Type",
+        "The physical layer. A line rate such as `155 Mb/s`, or a name such as `STM-1` or `T3`, "
+        "does as well",
+    )
+    delay: Annotated[Duration, fields.duration("0 s", "100 s")] = attribute(
+        "AtmChannel::Delay", "Propagation delay, one way", label="Delay of each link"
+    )
+    bit_error_rate: Annotated[float, fields.probability()] = attribute(
+        "AtmChannel::BitErrorRate", "The chance that a bit is flipped"
+    )
+
+
+class NamedLink(Link):
+    ends: Annotated[tuple[str, ...] | None, fields.ENDS] = key(
+        None,
+        "The hosts or switches that it joins. Once links have ends, they are the whole network",
+    )
+
+
+class Erica(Table):
+    utilization: Annotated[float | None, fields.fraction(0.01, 1)] = attribute(
+        "AtmSwitch::EricaUtilization", "The share of the line that ERICA aims to fill", default=None
+    )
+    interval: Cells = attribute(
+        "AtmSwitch::EricaInterval",
+        "The slots over which it measures the load, or 16 for each active circuit if that is more",
+        default=None,
+    )
+    target_queue: Cells = attribute(
+        "AtmSwitch::EricaTargetQueue",
+        "The ABR queue above which it holds rates back to drain it",
+        default=None,
+        unset="256, or 1/8 of the buffer if less",
+    )
+    delta: Annotated[float | None, fields.fraction(0, 1)] = attribute(
+        "AtmSwitch::EricaDelta", "The overload that it tolerates", default=None
+    )
+
+
+class Switch(Table):
+    buffer: Annotated[int, fields.count(1, 10_000_000, "cells", "cell")] = attribute(
+        "AtmSwitch::Buffer", "Room for each output port and service class", label="Switch buffer"
+    )
+    cell_loss: Annotated[float, fields.probability()] = attribute(
+        "AtmSwitch::CellLoss",
+        "The chance that the switch drops a cell, in either direction",
+        label="Cell loss probability",
+    )
+    discard: str = choice_attribute(
+        "AtmSwitch::Discard", "What is dropped as a queue fills", label="Discard policy"
+    )
+    threshold: Cells = attribute(
+        "AtmSwitch::Threshold",
+        "The queue above which epd, selective and fba refuse frames",
+        default=None,
+        unset="room for a frame of each circuit",
+    )
+    fairness_factor: Annotated[float, fields.fraction(0, 10)] = attribute(
+        "AtmSwitch::FairnessFactor", "Z of selective and fba"
+    )
+    clp_threshold: Cells = attribute(
+        "AtmSwitch::ClpThreshold",
+        "The queue at which cells of low priority are dropped",
+        default=None,
+        unset="3/4 of the buffer",
+    )
+    scheduler: str = choice_attribute(
+        "AtmSwitch::Scheduler",
+        "The order within a class; wrr is weighted round robin between its circuits",
+    )
+    policing: str = choice_attribute(
+        "AtmSwitch::Policing", "What is done to the cells from a host that break its contract"
+    )
+    abr_feedback: str = choice_attribute(
+        "AtmSwitch::AbrFeedback", "How ABR sources are told of congestion"
+    )
+    efci_threshold: Cells = attribute(
+        "AtmSwitch::EfciThreshold",
+        "The ABR queue above which efci marks cells",
+        default=None,
+        unset="256, or 1/8 of the buffer if less",
+    )
+    erica: Erica = Erica()
+    call_processing: Cost = attribute(
+        "AtmSignalling::ProcessingTime",
+        "Time for each signalling message. The default is a round number, not a measurement",
+        default=parse_duration("1 ms"),
+    )
+
+
+class StackCosts(Table):
+    send_per_packet: Cost = attribute(
+        "AtmStackCosts::SendPerPacket", "CPU time for each frame that the stack sends"
+    )
+    send_per_byte: ByteCost = attribute(
+        "AtmStackCosts::SendPerByte",
+        "CPU time for each byte of such a frame",
+        default=NO_TIME,
+        convert=in_nanoseconds,
+    )
+    receive_per_packet: Cost = attribute(
+        "AtmStackCosts::ReceivePerPacket", "CPU time for each frame that the stack receives"
+    )
+    receive_per_byte: ByteCost = attribute(
+        "AtmStackCosts::ReceivePerByte",
+        "CPU time for each byte of such a frame",
+        default=NO_TIME,
+        convert=in_nanoseconds,
+    )
+    startup: Cost = attribute("AtmStackCosts::Startup", "Time before a flow's first write")
+
+
+class Host(Table):
+    profile: FileName = key(
+        "ideal",
+        "A built-in profile or a `.toml` file, which sets the defaults for buffers and costs",
+    )
+    live: str = key(
+        "",
+        "For `emulate`: a carrier's address. The host is then outside the simulation, and has one"
+        " flow",
+    )
+    live_mode: Annotated[str | None, fields.choice("listen", "connect")] = key(
+        None,
+        "What the emulator does with that address. A PVC is the same either way",
+        unset="listen for a sender, connect for a receiver",
+    )
+    address: Annotated[IPv4Address | None, fields.IP_ADDRESS] = key(
+        None, "Its IP address", unset="10.0.0.1 and 10.0.0.2 for a lone flow's sender and receiver"
+    )
+    transmit_buffer: Buffer = attribute(
+        "AtmHost::TransmitBuffer",
+        "For each circuit, or each udp flow on a shared one. A writer waits while it is full",
+    )
+    receive_buffer: Buffer = attribute(
+        "AtmHost::ReceiveBuffer",
+        "For frames that wait for the kernel. Those beyond it are `host_drops`",
+    )
+    socket_buffer: Buffer = key(
+        4 * 2**20, "For tcp, udp, aal5 and aal34. The smaller of a flow's two hosts' applies"
+    )
+    per_call: Cost = attribute("AtmHost::PerCall", "CPU time for a write or a read")
+    copy_per_byte: ByteCost = attribute(
+        "AtmHost::CopyPerByte",
+        "CPU time for each byte written or read",
+        default=NO_TIME,
+        convert=in_nanoseconds,
+    )
+    checksum_per_byte: ByteCost = attribute(
+        "AtmHost::ChecksumPerByte",
+        "CPU time for each byte of an IP frame, sent or received",
+        default=NO_TIME,
+        convert=in_nanoseconds,
+    )
+    driver_per_byte: ByteCost = attribute(
+        "AtmHost::DriverPerByte",
+        "CPU time for each byte of any frame, sent or received",
+        default=NO_TIME,
+        convert=in_nanoseconds,
+    )
+    per_buffer: Cost = attribute(
+        "AtmHost::PerBuffer", "CPU time to allocate each buffer that a write to IP fills"
+    )
+    buffer_size: Buffer = attribute("AtmHost::BufferSize", "The size of those buffers")
+    small_buffer_size: Annotated[int, fields.size(0, "1 GiB")] = attribute(
+        "AtmHost::SmallBufferSize",
+        "If not 0, a remainder of under half a buffer goes in ones of this size, as in BSD",
+    )
+    fifo: Annotated[int, fields.count(1, 10_000_000, "cells", "cell")] = attribute(
+        "AtmNetDevice::FifoCells", "The adapter's FIFO of received cells"
+    )
+    fifo_per_cell: ByteCost = attribute(
+        "AtmNetDevice::FifoCellTime",
+        "What the adapter's bus takes for each cell. With no time, there is no FIFO",
+    )
+    call_processing: Cost = attribute(
+        "AtmSignalling::ProcessingTime", "Time for each signalling message"
+    )
+    aal5: StackCosts = StackCosts()
+    ip: StackCosts = StackCosts()
+    atp: StackCosts = StackCosts()
+
+
+class Tcp(Table):
+    congestion: Annotated[str, fields.choice(*TCP_CONGESTION)] = key(
+        "cubic", "The congestion control"
+    )
+    sack: bool = attribute("TcpSocketBase::Sack", "Use selective acknowledgements")
+    timestamps: bool = attribute(
+        "TcpSocketBase::Timestamp",
+        "Use the timestamp option, which takes 12 bytes of each segment",
+        default=False,
+    )
+    nagle: bool = attribute(
+        "TcpSocket::TcpNoDelay",
+        "Hold back small segments while data is in flight",
+        default=False,
+        convert=operator.not_,
+    )
+    delayed_ack: bool = attribute(
+        "TcpSocket::DelAckCount",
+        "Acknowledge every second segment",
+        default=False,
+        convert=lambda is_on: 2 if is_on else 1,
+    )
+    min_rto: Annotated[Duration | None, fields.duration("1 ms", "1 h")] = attribute(
+        "TcpSocketBase::MinRto",
+        "The shortest retransmission timeout",
+        default=None,
+        unset="200 ms, or more on a circuit shaped to a low rate",
+    )
+    initial_window: Annotated[int, fields.count(1, 1000, "segments", "packets")] = attribute(
+        "TcpSocket::InitialCwnd", "The first congestion window", default=10
+    )
+
+
+class Abr(Table):
+    """The source's parameters, with the names and defaults of Traffic Management 4.0."""
+
+    nrm: Annotated[int, fields.count(4, 256, "cells")] = attribute(
+        "Contract::nrm", "The most cells that are sent for each forward RM cell"
+    )
+    mrm: Annotated[int, fields.count(2, 256, "cells")] = attribute(
+        "Contract::mrm", "The fewest cells between forward RM cells that `trm` prompts"
+    )
+    trm: Period = attribute(
+        "Contract::trm", "The time after which an active source sends a forward RM cell anyway"
+    )
+    rif: Factor = attribute(
+        "Contract::rif", "Rate increase factor: the share of `pcr` that an RM cell may add"
+    )
+    rdf: Factor = attribute(
+        "Contract::rdf", "Rate decrease factor: the share of the rate that congestion takes off"
+    )
+    cdf: Annotated[float, fields.fraction(0, 1)] = attribute(
+        "Contract::cdf",
+        "Cutoff decrease factor: the share taken off while RM cells do not come back",
+    )
+    tcr: Annotated[Rate, fields.cell_rate()] = attribute(
+        "Contract::tcr",
+        "Tagged cell rate: the limit on out-of-rate RM cells",
+        default=parse_rate(f"{default_of('Contract::tcr'):g} cells/s"),
+        convert=in_cells,
+    )
+    adtf: Period = attribute(
+        "Contract::adtf", "The idle time after which the rate falls back to `icr`"
+    )
+    tbe: Annotated[int | None, fields.count(1, 2**24 - 1, "cells", "cell")] = attribute(
+        "Contract::tbe",
+        "Transient buffer exposure: what may be sent before the first RM cell is back",
+        default=None,
+    )
+
+
+class Flow(Table):
+    protocol: Annotated[str, fields.choice(*PROTOCOLS)] = key(
+        "atp", "What carries the messages", label="Protocol"
+    )
+    traffic: str = choice_attribute(
+        "TrafficSource::Pattern",
+        "bulk writes as fast as it can; echo waits for each message to come back; the others keep"
+        " to `rate`",
+    )
+    bytes: Annotated[int | None, fields.size(1, "1 TiB")] = key(
+        None,
+        "Application bytes in all",
+        unset="8 MiB; no end if there is a `duration`",
+        label="Transfer size",
+    )
+    message: Annotated[int | None, fields.size(1, "256 MiB")] = key(
+        None,
+        "Bytes in each write. Above the MTU, udp fragments, and aal5 and aal34 are refused",
+        unset="100,000 for ATP, or half of a smaller buffer; 8,192 for tcp; or what fits the MTU",
+        label="Message size",
+    )
+    smallest_message: Annotated[int | None, fields.size(8, "256 MiB")] = attribute(
+        "TrafficSource::SmallestSize",
+        "An endless flow's datagrams vary evenly in size from this to `message`",
+        default=None,
+        unset="",
+    )
+    buffer: Annotated[int | None, fields.size(1, "1 GiB")] = key(
+        None,
+        "The socket buffer at each end",
+        unset="`host.socket_buffer`; for ATP 4 MiB, or two messages if more",
+    )
+    mtu: Annotated[int, fields.ANY_SIZE] = key(
+        default_of("AtmNetDevice::Mtu"),
+        "The ATP packet or AAL payload (up to 65,535), or the IP datagram (up to 65,527)",
+        label="MTU",
+    )
+    window: Annotated[Window | None, fields.WINDOW] = key(
+        None,
+        "Cap on data in flight, for ATP and TCP. A bare number is packets, and above 4,096 needs "
+        "a unit",
+        unset="no cap",
+        label="Window",
+    )
+    rate: Annotated[Rate | None, fields.bit_rate("1 b/s", "1000 Gb/s")] = attribute(
+        "TrafficSource::Rate",
+        "The application's rate, which periodic, poisson and on-off traffic need",
+        default=None,
+        unset="",
+        only_for=PACED,
+        convert=lambda rate: float(rate.amount),
+    )
+    on_time: Period = key(
+        parse_duration("10 ms"), "The mean length of on-off traffic's on periods", only_for=ON_OFF
+    )
+    off_time: Period = key(
+        parse_duration("10 ms"), "The mean length of its off periods", only_for=ON_OFF
+    )
+    periods: Annotated[str, fields.choice("exponential", "constant")] = key(
+        "exponential", "How those lengths are distributed", only_for=ON_OFF
+    )
+    tick: Annotated[Duration | None, fields.duration("1 ns", "1 s")] = attribute(
+        "TrafficSource::Tick",
+        "Periodic, poisson and on-off messages wait for a timer with this period",
+        default=None,
+        unset="",
+        only_for=PACED,
+    )
+    when_full: Annotated[str, fields.choice("wait", "drop")] = attribute(
+        "TrafficSource::DropWhenFull",
+        "What such a datagram does if the transmit buffer has no room. A writer that is short of "
+        "CPU just falls behind",
+        default="wait",
+        only_for=PACED,
+        convert=lambda choice: choice == "drop",
+    )
+    loopback: bool = attribute(
+        "TrafficSource::Loopback", "Each datagram is sent back and timed, but not waited for"
+    )
+    read_time: Cost = attribute(
+        "TrafficSink::ReadTime", "The reader's own work on each message. Not for tcp"
+    )
+    shares: OptionalName = key(
+        None,
+        "An earlier tcp or udp flow between the same hosts, whose permanent circuit this one also"
+        " uses",
+    )
+    echo_timeout: Timer = attribute(
+        "TrafficSource::EchoTimeout", "How long udp, aal5 and aal34 wait for an echo"
+    )
+    count: Annotated[int, fields.count(1, MAX_FLOWS)] = key(
+        1, "Copies of the flow, named `NAME-1`, `NAME-2` and so on", label="Number of flows"
+    )
+    start: Annotated[Duration, fields.duration("0 s", LONGEST_RUN)] = key(
+        NO_TIME, "When the flow starts"
+    )
+    stagger: Annotated[Duration, fields.duration("0 s", "1 h")] = key(
+        NO_TIME, "Each copy starts this much after the last"
+    )
+    source: OptionalName = key(
+        None, "The sending host", unset="`sender`, or `NAME-sender`", alias="from"
+    )
+    destination: OptionalName = key(
+        None, "The receiving host", unset="`receiver`; in a dumbbell, one of its own", alias="to"
+    )
+    route: Annotated[tuple[str, ...] | None, fields.NAMES] = key(
+        None,
+        "The switches to pass, in order. A link's name picks one of two parallel links",
+        unset="the fewest links",
+    )
+    vpi: Annotated[tuple[int, ...] | None, fields.labels(0, 255)] = key(
+        None, "One VPI for the whole route, or one for each link", unset="0"
+    )
+    vci: Annotated[tuple[int, ...] | None, fields.labels(FIRST_VCI, 65_535)] = key(
+        None,
+        "One VCI, or one for each link. Two circuits on a link cannot have the same VPI/VCI",
+        unset="the lowest free",
+    )
+    circuit: Annotated[str, fields.choice_with_aliases(CIRCUIT_ALIASES)] = key(
+        "permanent",
+        "A switched circuit (svc) is called at `start`, and released when the flow has ended",
+    )
+    service: Annotated[str, fields.choice("ubr", "cbr", "vbr", "abr")] = key(
+        "ubr", "The class. A port serves cbr first, then vbr, abr and ubr"
+    )
+    pcr: CellRate = attribute(
+        "Contract::pcr",
+        "Peak cell rate. cbr and vbr need it; cbr reserves it",
+        default=None,
+        unset="the line's rate",
+        convert=in_cells,
+    )
+    scr: CellRate = attribute(
+        "Contract::scr",
+        "Sustainable cell rate, which vbr needs and reserves",
+        default=None,
+        unset="",
+        only_for=VBR,
+        convert=in_cells,
+    )
+    mbs: Cells = attribute(
+        "Contract::mbs",
+        "vbr's longest burst at the peak rate",
+        default=None,
+        unset="one frame",
+        only_for=VBR,
+    )
+    mcr: Annotated[Rate | None, fields.cell_rate(may_be_zero=True)] = attribute(
+        "Contract::mcr",
+        "abr's minimum cell rate, which it reserves",
+        default=None,
+        unset="0",
+        only_for=ABR,
+        convert=in_cells,
+    )
+    icr: CellRate = attribute(
+        "Contract::icr",
+        "abr's initial cell rate",
+        default=None,
+        unset="1/32 of the line's rate, within `mcr` and `pcr`",
+        only_for=ABR,
+        convert=in_cells,
+    )
+    cdvt: Annotated[Duration, fields.duration("0 s", "10 s")] = attribute(
+        "Contract::cdvt",
+        "How early a cell may reach a policer, and so how much lateness the shaper makes up for",
+    )
+    reverse_pcr: CellRate = key(
+        None,
+        "The way back has the same contract, but with this as its peak and as a cap on its other "
+        "rates",
+        unset="`pcr`",
+    )
+    shaping: bool = attribute(
+        "Contract::shaping",
+        "If false, the adapter ignores the rates, as a source that cheats. Not for abr",
+        only_for=("service", ("cbr", "vbr", "ubr")),
+    )
+    clp: bool = attribute("Contract::clp", "Send cells with low priority")
+    weight: Annotated[int, fields.count(1, 10_000)] = attribute(
+        "Contract::weight", "Cells in each turn of a wrr scheduler"
+    )
+    abr: Abr = key(Abr(), "", only_for=ABR)
+    port: Annotated[int | None, fields.count(1, 65_535)] = key(
+        None, "The receiver's TCP or UDP port", unset="5001 for the first flow, and so on"
+    )
+    input: FileName = key(
+        "", "For `emulate`: a file for a simulated sender to send, in place of `bytes`"
+    )
+    output: FileName = key(
+        "",
+        "For `emulate`: where a simulated receiver saves what it gets. The file appears only if "
+        "the flow is complete",
+    )
+    tcp: Tcp = Tcp()
+    atp: Atp = Atp()
+
+
+class Scenario(Table):
+    version: Annotated[int, fields.count(1, 1)] = key(1, "The version of this file format")
+    title: str = key("", "A description for the reader")
+    runs: Annotated[int, fields.count(1, MAX_RUNS)] = key(
+        1, "Repeats. Every point of a sweep uses the same seed and run numbers"
+    )
+    seed: Annotated[int, fields.count(1, 2**31 - 1)] = key(1, "The seed of all random streams")
+    duration: Annotated[Duration | None, fields.duration("1 us", LONGEST_RUN)] = key(
+        None, "Limit on simulated time. With it, a flow with no `bytes` sends until the end"
+    )
+    topology: Annotated[str, fields.choice("star", "dumbbell")] = key(
+        "star", "The layout, unless named links have `ends`"
+    )
+    arp_server: Annotated[str, Field(max_length=MAX_NAME)] = key(
+        "",
+        "The host that a switched tcp or udp flow asks for its peer's ATM address. Without one, "
+        "addresses are known",
+    )
+    arp_retry: Timer = attribute(
+        "AtmArp::RetryInterval", "The wait before asking it again, after a NAK or silence"
+    )
+    event_per_cell: bool = attribute(
+        "AtmChannel::EventPerCell", "Move each cell by its own event: slower, with the same results"
+    )
+    sample_interval: Annotated[Duration, fields.duration("1 us", "1 h")] = key(
+        parse_duration("1 ms"), "The time between samples of the queue trace"
+    )
+    live_timeout: Annotated[Duration, fields.duration("100 ms", "24 h")] = key(
+        parse_duration("20 s"), "For `emulate`: give up on live hosts that are silent this long"
+    )
+    lag_limit: Annotated[Duration, fields.duration("1 ns", "1 h")] = key(
+        parse_duration("5 ms"), "For `emulate`: how far behind real time is too far"
+    )
+    link: Link = Link()
+    switch: Switch = Switch()
+    host: Host = Host()
+    flow: Flow = Flow()
+    links: dict[Name, NamedLink] = Field(default_factory=dict)
+    switches: dict[Name, Switch] = Field(default_factory=dict)
+    hosts: dict[Name, Host] = Field(default_factory=dict)
+    flows: dict[Name, Flow] = Field(default_factory=dict)
+
+
+def list_keys(model: type[Table] = Scenario, prefix: str = "") -> dict[str, FieldInfo]:
+    """Every key by its dotted name. Those that a named table merely overrides are not repeated."""
+    keys: dict[str, FieldInfo] = {}
+    for name, field in model.model_fields.items():
+        if isinstance(field.default, Table):
+            keys |= list_keys(type(field.default), f"{prefix}{name}.")
+        elif name == "links":
+            named = list_keys(NamedLink).items()
+            keys |= {f"links.NAME.{key}": own for key, own in named if f"link.{key}" not in keys}
+        elif not field.default_factory:
+            keys[prefix + (field.alias or name)] = field
+    return keys

@@ -1,0 +1,1 @@
+"""The commands beside running and plotting: fit, overhead, emulate, guest and bench."""

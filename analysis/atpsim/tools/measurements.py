@@ -1,0 +1,159 @@
+"""Reads a file of measurements: a CSV as a spreadsheet saves it, or the output of atptest --json.
+
+Each row holds the scenario keys of one experiment, and what was measured in it.
+"""
+
+import csv
+import json
+import math
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from atpsim.errors import InputError
+from atpsim.scenario.settings import read_text
+from atpsim.scenario.short_options import SHORT_OPTIONS
+
+MAX_ROWS = 500
+SEPARATORS = ",;\t|"
+MEASURES = (
+    "goodput_mbps",
+    "seconds",
+    "rtt_ms",
+    "delay_ms",
+    "message_loss_percent",
+    "sender_cpu_percent",
+    "receiver_cpu_percent",
+)
+KEYS = SHORT_OPTIONS | {"message": "flow.message", "traffic": "flow.traffic"}
+PLAIN_KEYS = ("duration", "seed", "topology")
+REMARKS = ("note", "notes", "comment", "comments", "remark", "remarks")
+COMMA_GROUPS = re.compile(r"[1-9]\d{0,2}(,\d{3})+(?!\d)")
+POINT_GROUPS = re.compile(r"[1-9]\d{0,2}(\.\d{3})+(,|$)")
+
+
+@dataclass(frozen=True)
+class Measurement:
+    origin: str  # the file and line
+    keys: Mapping[str, object]
+    values: Mapping[str, float]
+
+
+def read_measurements(path: Path) -> list[Measurement]:
+    if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
+        raise InputError(f"{path}: this is a workbook; save the sheet as CSV")
+    lines = read_text(path).splitlines()
+    is_json = any(line.lstrip().startswith('{"') for line in lines)
+    try:
+        measurements = list((_read_atptest if is_json else _read_csv)(path, lines))
+    except csv.Error as error:
+        raise InputError(f"{path}: {error}; is a quotation mark not closed?") from None
+    if not 1 <= len(measurements) <= MAX_ROWS:
+        raise InputError(f"{path}: it must hold 1 to {MAX_ROWS} measurements of complete runs")
+    return measurements
+
+
+def _read_atptest(path: Path, lines: list[str]) -> Iterator[Measurement]:
+    for number, line in enumerate(lines, start=1):
+        if not line.lstrip().startswith("{"):
+            continue  # such as atptest's own messages
+        origin = f"{path}, line {number}"
+        try:
+            result = json.loads(line)
+            measure = "rtt_ms" if result["flow.traffic"] == "echo" else "goodput_mbps"
+            if result["status"] != "complete" or result[measure] is None:
+                continue
+            keys = {key: value for key, value in result.items() if key.startswith("flow.")}
+            window = keys.pop("flow.window", None)
+            keys |= {"flow.window": f"{window} packets"} if window else {}
+            keys["flow.protocol"] = result["protocol"]
+            value = _parse_number(str(result[measure]), f"{origin}: {measure}")
+        except (ValueError, KeyError, TypeError, RecursionError):
+            raise InputError(f"{origin}: this is not a result of atptest --json") from None
+        yield Measurement(
+            origin, {k: v for k, v in keys.items() if v is not None}, {measure: value}
+        )
+
+
+def _read_csv(path: Path, lines: list[str]) -> Iterator[Measurement]:
+    start, separator = _find_header(path, lines)
+    rows = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True, strict=True)
+    header = [_name_column(path, text) for text in next(rows)]
+    if twice := next((name for name in header if name and header.count(name) > 1), None):
+        raise InputError(f"{path}: two columns mean {twice}")
+    has_decimal_commas = separator != "," and re.search(r"\d,\d", "\n".join(lines[start:]))
+    for cells in rows:
+        origin = f"{path}, line {start + rows.line_num}"
+        if not "".join(cells).strip() or cells[0].startswith("#"):
+            continue
+        names = header + [""] * (len(cells) - len(header))
+        given = [(name, text.strip()) for name, text in zip(names, cells, strict=False)]
+        if stray := next((text for name, text in given if text and not name), None):
+            raise InputError(f"{origin}: {stray!r} is in a column with no name")
+        keys, values = {}, {}
+        for name, text in given:
+            place = f"{origin}: {name}"
+            if text and name in MEASURES:
+                # Semicolons are what a spreadsheet saves where the comma is the decimal mark.
+                _refuse_groups(text, place, separator != ";", bool(has_decimal_commas))
+                values[name] = _parse_number(_with_point(text), place)
+            elif text and name not in REMARKS:
+                _refuse_groups(text, place, commas=True, points=separator != ",")
+                keys[name] = _with_point(text)
+        if not values:
+            raise InputError(f"{origin}: the row has no measured value")
+        yield Measurement(origin, keys, values)
+
+
+def _find_header(path: Path, lines: list[str]) -> tuple[int, str]:
+    """The first line that names a measure, and the separator that makes it do so."""
+    for index, line in enumerate(lines):
+        for separator in SEPARATORS:
+            if not line.startswith("#") and any(
+                _tidy(text) in MEASURES for text in line.split(separator)
+            ):
+                return index, separator
+    raise InputError(f"{path}: no line names a measured column: one of {', '.join(MEASURES)}")
+
+
+def _tidy(name: str) -> str:
+    """So that "Goodput (Mb/s)" is goodput_mbps."""
+    name = re.sub(r"mb(it)?/s", "mbps", name.lower()).replace("%", " percent")
+    return re.sub(r"[^\w.]+", "_", name).strip("_")
+
+
+def _name_column(path: Path, text: str) -> str:
+    name = _tidy(text)
+    if "MB/s" in text or "MBps" in text:
+        raise InputError(f"{path}: column {text!r}: is it megabytes or megabits? Give Mb/s")
+    if name and "." not in name and name not in (*MEASURES, *KEYS, *PLAIN_KEYS, *REMARKS):
+        raise InputError(
+            f"{path}: column {text.strip()!r} is not known; a column is a scenario's dotted key, "
+            f"{', '.join(KEYS)}, note, or one of {', '.join(MEASURES)}"
+        )
+    return KEYS.get(name, name)
+
+
+def _refuse_groups(text: str, origin: str, commas: bool, points: bool) -> None:
+    if (commas and COMMA_GROUPS.match(text)) or (points and POINT_GROUPS.match(text)):
+        raise InputError(
+            f"{origin} = {text}: is that a decimal mark or a thousands separator? Write it "
+            "with no separator, or with more or fewer than three decimals"
+        )
+
+
+def _with_point(text: str) -> str:
+    return re.sub(r"(?<=\d),(?=\d)", ".", text)
+
+
+def _parse_number(text: str, origin: str) -> float:
+    try:
+        value = float(text.removesuffix("%"))
+    except ValueError:
+        value = math.nan
+    if value == 0:
+        raise InputError(f"{origin} = {text}: zero has no relative error; leave the cell empty")
+    if not 0 < value < math.inf:
+        raise InputError(f"{origin} = {text}: must be a number above zero, with no unit")
+    return value

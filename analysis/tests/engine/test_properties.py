@@ -1,0 +1,146 @@
+"""What holds for every scenario. ATPSIM_EXAMPLES=5000 makes a longer search."""
+
+import os
+import re
+from collections import Counter
+
+import pytest
+from atpsim import InputError
+from atpsim.engine.plan import write_plan
+from atpsim.engine.process import Limits, run_plan
+from atpsim.resolve.points import resolve_points
+from atpsim.results.flows import make_rows
+from atpsim.scenario.schema import DATAGRAMS
+from atpsim.scenario.sweep import Sweep
+from atpsim.scenario.units import parse_duration
+from hypothesis import HealthCheck, given, settings
+from scenario_strategies import KEYS, scenarios
+from support import CELLS_PER_SECOND
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*has no effect")
+
+EXAMPLES = int(os.environ.get("ATPSIM_EXAMPLES", 900))
+PATIENCE = Limits(parse_duration("2 min"))  # only a run that does not end waits this long
+SINGULAR = {"flows": "flow", "hosts": "host", "switches": "switch", "links": "link"}
+
+
+def simulate(point):
+    output = run_plan(write_plan(point, point.scenario.runs), limits=PATIENCE)
+    return make_rows(point, 1, output.flows)
+
+
+def check_cells(row):
+    parts = [row[f"cells_{fate}"] for fate in ("delivered", "dropped", "in_flight")]
+    assert min(parts) >= 0
+    assert sum(parts) == row["cells_sent"]
+    assert row["bytes_delivered"] <= 48 * row["cells_delivered"]
+
+
+def check_wire(row, links):
+    """The last cell cannot arrive before the slowest link has carried the others."""
+    if row["bytes_delivered"]:
+        slowest = min(CELLS_PER_SECOND[link.type] for link in links)
+        delay = sum(link.delay.ns for link in links) / 1e9
+        assert row["seconds"] >= delay + row["bytes_delivered"] / 48 / slowest - 1e-9
+        assert row["cell_delay_ms"] >= delay * 1e3
+
+
+def check_delivery(row, flow):
+    assert row["bytes_delivered"] <= row["bytes_sent"] <= (flow.total_bytes or row["bytes_sent"])
+    assert row["intact"]
+    assert row["status"] in ("complete", "incomplete")
+    if flow.keys.protocol not in DATAGRAMS and flow.total_bytes and row["status"] == "complete":
+        assert row["bytes_delivered"] == flow.total_bytes
+
+
+def check_scenario(keys):
+    """Returns its rows, and raises InputError if it is refused."""
+    (point,) = resolve_points(Sweep.load(None, keys))
+    rows = simulate(point)
+    for row, flow, route in zip(rows, point.flows, point.routes, strict=True):
+        if row["status"] != "rejected":
+            check_cells(row)
+            check_wire(row, [point.network.links[step.link].keys for step in route.steps])
+            check_delivery(row, flow)
+    return rows
+
+
+def name_in_schema(key):
+    if key.endswith(".ends"):
+        return "links.NAME.ends"
+    return re.sub(rf"^({'|'.join(SINGULAR)})\.\w+", lambda match: SINGULAR[match[1]], key)
+
+
+def test_any_scenario_is_refused_or_runs_soundly():
+    outcomes = Counter()
+    simulated_keys = set()
+
+    @settings(
+        max_examples=EXAMPLES,
+        deadline=None,
+        derandomize=True,
+        database=None,
+        suppress_health_check=list(HealthCheck),
+    )
+    @given(scenarios())
+    def check(keys):
+        try:
+            rows = check_scenario(keys)
+        except InputError:
+            outcomes["refused"] += 1
+            return
+        outcomes.update({"accepted", *(row["status"] for row in rows)})
+        outcomes["delivered"] += any(row.get("bytes_delivered") for row in rows)
+        simulated_keys.update(map(name_in_schema, keys))
+
+    check()
+    assert KEYS.keys() - simulated_keys == set()
+    assert outcomes["accepted"] > EXAMPLES / 2
+    assert outcomes["delivered"] > EXAMPLES / 4
+    assert min(outcomes[name] for name in ("refused", "rejected", "incomplete")) > 0
+
+
+TWO_SENDERS = {"flows.one.from": "a", "flows.two.from": "b"}
+
+
+@pytest.mark.parametrize("protocol", ["tcp", "udp"])
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        (TWO_SENDERS | {"flow.port": 7}, "flow.port = 7: flows one and two both use"),
+        (TWO_SENDERS | {"flows.one.port": 5002}, "flows.one.port = 5002: flows one and two"),
+        (TWO_SENDERS | {"hosts.b.address": "10.0.0.1"}, "hosts.b.address.*host a has this"),
+        (TWO_SENDERS | {"hosts.a.address": "10.0.0.3"}, "hosts.a.address.*host b has this"),
+        ({"hosts.sender.address": "10.0.0.2"}, "hosts.sender.address.*host receiver has this"),
+        ({"host.address": "10.1.1.1"}, "host.address.*host sender has this"),
+        ({"hosts.receiver.address": "10.0.31.255"}, "broadcast address of 10.0.0.0/19"),
+        ({"flow.from": "a", "flow.count": 2, "hosts.a.address": "10.1.1.1"}, "one IP flow"),
+    ],
+)
+def test_addresses_and_ports_that_clash_are_refused(keys, message, protocol):
+    with pytest.raises(InputError, match=message):
+        check_scenario(keys | {"flow.protocol": protocol, "flow.bytes": 1000})
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        TWO_SENDERS | {"flow.port": 7, "flows.two.protocol": "udp"},
+        TWO_SENDERS | {"hosts.receiver.address": "192.168.1.255"},
+        {"flow.from": "a", "flow.count": 2, "flow.port": 7},
+        {"hosts.sender.address": "10.0.0.2", "hosts.receiver.address": "10.0.0.1"},
+    ],
+)
+def test_addresses_and_ports_that_can_be_told_apart_are_accepted(keys):
+    rows = check_scenario(keys | {"flow.protocol": "tcp", "flow.bytes": 1000})
+    assert {row["bytes_delivered"] for row in rows} == {1000}
+
+
+@pytest.mark.parametrize("protocol", ["atp", "atp-1999"])
+@pytest.mark.parametrize("size", [1, 20_000])
+def test_keepalives_that_outrun_the_circuit_leave_room_for_data_and_close(protocol, size):
+    keys = {"link.delay": "0.7 s", "flow.pcr": "900 cells/s", "flow.reverse_pcr": "40 Mb/s"}
+    keys |= {"flow.protocol": protocol, "flow.atp.keepalive": "1 ms", "flow.bytes": size}
+    (row,) = check_scenario(keys | {"duration": "200 s"})
+    assert row["status"] == "complete"
+    assert row["frames_sent"] < 900 * 100  # it did not fill the circuit to the end

@@ -1,0 +1,41 @@
+"""The scenario reference, and the manual's links to it."""
+
+import re
+
+from atpsim.scenario.schema import list_keys
+from atpsim.tools.reference import format_reference
+from support import ROOT
+
+
+def test_the_committed_page_is_the_generated_one():
+    committed = (ROOT / "docs" / "reference.md").read_text()
+    assert committed == format_reference(), "run: atpsim reference > docs/reference.md"
+
+
+def test_every_key_is_on_the_page_with_a_meaning():
+    page = format_reference()
+    listed = "".join(page.replace("STACK", stack) for stack in ("aal5", "ip", "atp"))
+    assert [key for key in list_keys() if f"\n| `{key}` |" not in listed] == []
+    assert [key for key, field in list_keys().items() if not field.description] == []
+
+
+def test_defaults_and_limits_come_from_the_schema():
+    page = format_reference()
+    assert "| `link.delay` | 5 us | time, 0 s to 100 s |" in page
+    assert "| `host.transmit_buffer` | 128 KiB | size, 1 to 1 GiB |" in page
+    assert "| `switch.scheduler` | fifo | fifo, wrr |" in page
+    assert "| `flow.window` | no cap | packets or size |" in page
+
+
+def test_links_within_the_manual_lead_to_a_heading():
+    def list_anchors(page):
+        headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+        return [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings]
+
+    broken = [
+        (page.name, target, anchor)
+        for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+        for target, anchor in re.findall(r"\]\(([\w./-]+\.md)?#([\w-]+)\)", page.read_text())
+        if anchor not in list_anchors(page.parent / (target or page.name))
+    ]
+    assert broken == []

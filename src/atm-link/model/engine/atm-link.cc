@@ -1,0 +1,220 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "atm-link.h"
+
+#include "atm-transmitter.h"
+
+#include "ns3/abort.h"
+
+#include <algorithm>
+
+namespace ns3
+{
+
+namespace
+{
+
+constexpr uint32_t CELL_BITS = ATM_CELL_SIZE * 8;
+constexpr uint32_t HEADER_BITS = ATM_HEADER_SIZE * 8;
+
+} // namespace
+
+AtmLink::AtmLink(const Settings& settings, const AtmDropTrace& dropTrace)
+    : m_settings(settings),
+      m_dropTrace(dropTrace),
+      m_random(CreateObject<UniformRandomVariable>())
+{
+}
+
+bool
+AtmLink::IsUsed() const
+{
+    return std::ranges::any_of(m_legs, [](const auto& entry) { return entry.second.used; });
+}
+
+void
+AtmLink::Change(const Settings& settings)
+{
+    CatchUp(AtmNow());
+    m_settings = settings;
+    m_bitErrors.reset();
+}
+
+void
+AtmLink::SetTransmitter(AtmTransmitter* transmitter)
+{
+    m_transmitter = transmitter;
+}
+
+void
+AtmLink::SetSink(AtmCellSink* sink)
+{
+    m_sink = sink;
+    for (auto& [id, leg] : m_legs)
+    {
+        leg.sink = sink;
+    }
+}
+
+AtmLeg&
+AtmLink::GetLeg(AtmCircuitId id)
+{
+    const auto [entry, isNew] = m_legs.try_emplace(id);
+    if (isNew)
+    {
+        entry->second.id = id;
+        entry->second.sink = m_sink;
+    }
+    return entry->second;
+}
+
+AtmLeg&
+AtmLink::OpenLeg(AtmCircuitId id, const AtmContract& contract)
+{
+    AtmLeg& leg = GetLeg(id);
+    NS_ABORT_MSG_IF(leg.hasSource, "Circuit " << id << " is already in use on this link");
+    const std::string fault = contract.FindFault();
+    NS_ABORT_MSG_UNLESS(fault.empty(), "Circuit " << id << ": " << fault);
+    leg.hasSource = true;
+    leg.service = contract.service;
+    leg.aal = contract.aal;
+    leg.number = m_opened++;
+    leg.weight = contract.weight;
+    leg.minimumCellRate = contract.minimumCellRate;
+    leg.sourceCellTime = GetCellTime();
+    return leg;
+}
+
+AtmCircuitId
+AtmLink::GetFreeId() const
+{
+    const AtmCircuitId last = m_legs.empty() ? AtmCircuitId{} : m_legs.rbegin()->first;
+    if (last.vci < UINT16_MAX)
+    {
+        return {last.vpi, std::max<uint16_t>(last.vci + 1, ATM_FIRST_USER_VCI)};
+    }
+    NS_ABORT_MSG_IF(last.vpi == UINT8_MAX, "The link has no VPI/VCI left");
+    return {static_cast<uint8_t>(last.vpi + 1), ATM_FIRST_USER_VCI};
+}
+
+void
+AtmLink::CatchUp(AtmTick until)
+{
+    if (m_transmitter)
+    {
+        m_transmitter->CatchUp(until);
+    }
+}
+
+void
+AtmLink::Pull(AtmTick arrivingBefore)
+{
+    CatchUp(arrivingBefore - GetCellTime() - m_settings.delay);
+}
+
+AtmTick
+AtmLink::GetQuietUntil() const
+{
+    const AtmTick crossing = GetCellTime() + m_settings.delay;
+    return m_transmitter ? std::min(m_transmitter->GetQuietUntil(), ATM_NEVER - crossing) + crossing
+                         : 0;
+}
+
+int64_t
+AtmLink::AssignStreams(int64_t stream)
+{
+    m_random->SetStream(stream);
+    return 1;
+}
+
+void
+AtmLink::SendWithLosses(AtmTrain train)
+{
+    if (!m_bitErrors)
+    {
+        m_bitErrors.emplace().Start(m_settings.bitErrorRate, m_random);
+    }
+    while (train.run.count > 0)
+    {
+        const auto clean =
+            std::min<uint64_t>(train.run.count, m_bitErrors->GetMisses() / CELL_BITS);
+        if (clean > 0)
+        {
+            m_bitErrors->Skip(clean * CELL_BITS);
+            Forward(train.Take(clean));
+        }
+        else
+        {
+            SendDamagedCell(train.Take(1));
+        }
+    }
+}
+
+void
+AtmLink::SendDamagedCell(AtmTrain cell)
+{
+    const AtmCell sent = AtmBuildCell(cell.run, 0);
+    AtmCell received = sent;
+    for (uint32_t bit = 0; bit < CELL_BITS; ++bit)
+    {
+        if (!m_bitErrors->Hits())
+        {
+            continue;
+        }
+        if (bit < HEADER_BITS)
+        {
+            AtmFlipBit(received.header, bit);
+        }
+        else
+        {
+            AtmFlipBit(received.payload, bit - HEADER_BITS);
+        }
+    }
+    if (!SurvivesHec(received.header, sent.header, cell.arrival))
+    {
+        cell.run.leg->Drop(cell, 1, AtmDropReason::HEADER_ERROR, m_dropTrace);
+        return;
+    }
+    if (received.payload != sent.payload)
+    {
+        cell.run.pdu = Create<Aal5Pdu>(std::span(received.payload));
+        cell.run.origin += cell.run.first * cell.run.leg->sourceCellTime;
+        cell.run.first = 0;
+        cell.run.marks |= AtmCellRun::CORRUPT;
+    }
+    Forward(cell);
+}
+
+bool
+AtmLink::SurvivesHec(AtmCellHeader::Bytes received, const AtmCellHeader::Bytes& sent, AtmTick when)
+{
+    if (!AtmHecMatches(received))
+    {
+        // I.432.1: after an error the receiver only detects, until a good header. Idle cells
+        // have good headers too.
+        const bool correcting = m_lastHeaderError != when - GetCellTime();
+        m_lastHeaderError = when;
+        if (correcting)
+        {
+            AtmHecCorrect(received);
+        }
+    }
+    // A header that passes but is wrong is taken to name no open circuit.
+    return received == sent;
+}
+
+void
+AtmLink::Forward(const AtmTrain& train)
+{
+    AtmLeg* leg = train.run.leg;
+    if (leg->sink)
+    {
+        leg->sink->Accept(train);
+    }
+    else
+    {
+        leg->Drop(train, train.run.count, AtmDropReason::UNKNOWN_CIRCUIT, m_dropTrace);
+    }
+}
+
+} // namespace ns3

@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#ifndef ATM_LINK_H
+#define ATM_LINK_H
+
+#include "atm-leg.h"
+#include "atm-random-gap.h"
+
+#include <map>
+#include <optional>
+
+namespace ns3
+{
+
+class AtmTransmitter;
+
+/// One direction of an AtmChannel: a grid of cell slots, a delay, and bit errors.
+class AtmLink
+{
+  public:
+    struct Settings
+    {
+        AtmTick cellTime;
+        AtmTick delay;
+        double bitErrorRate;
+        bool eventPerCell;
+    };
+
+    AtmLink(const Settings& settings, const AtmDropTrace& dropTrace);
+
+    AtmTick GetCellTime() const
+    {
+        return m_settings.cellTime;
+    }
+
+    bool IsEventPerCell() const
+    {
+        return m_settings.eventPerCell;
+    }
+
+    /// Whether any cell has been bound for the link.
+    bool IsUsed() const;
+
+    /// For the slots from now on. Once the link is used, only the bit error rate may differ.
+    void Change(const Settings& settings);
+
+    void SetTransmitter(AtmTransmitter* transmitter);
+
+    /// Send every circuit's cells to one sink, as to an adapter. A switch sets each leg's own.
+    void SetSink(AtmCellSink* sink);
+
+    /// The circuit's leg on this link, made on first use. Its address is stable.
+    AtmLeg& GetLeg(AtmCircuitId id);
+
+    /// Claim the circuit's leg for a source.
+    AtmLeg& OpenLeg(AtmCircuitId id, const AtmContract& contract);
+
+    /// The lowest label above all those in use.
+    AtmCircuitId GetFreeId() const;
+
+    /// Put a train's cells in consecutive slots, the first at the tick. This sets its times.
+    void Send(AtmTrain& train, AtmTick slot)
+    {
+        AtmLeg& leg = *train.run.leg;
+        (train.run.Has(AtmCellRun::RM) ? leg.rmCellsSent : leg.cellsSent) += train.run.count;
+        train.arrival = slot + GetCellTime() + m_settings.delay;
+        train.spacing = GetCellTime();
+        if (m_settings.bitErrorRate > 0 || !leg.sink) [[unlikely]]
+        {
+            SendWithLosses(train);
+            return;
+        }
+        leg.sink->Accept(train);
+    }
+
+    /// A tick that is not in the future, for a sink that cannot afford to read the clock.
+    AtmTick GetPast() const
+    {
+        return m_past;
+    }
+
+    void SetPast(AtmTick tick)
+    {
+        m_past = tick;
+    }
+
+    /// Have the transmitter decide every slot that starts before the tick.
+    void CatchUp(AtmTick until);
+
+    /// Have the transmitter send every cell that arrives before the tick.
+    void Pull(AtmTick arrivingBefore);
+
+    /// Pulling for any earlier tick would bring nothing that is expected now.
+    AtmTick GetQuietUntil() const;
+
+    int64_t AssignStreams(int64_t stream);
+
+  private:
+    void SendWithLosses(AtmTrain train);
+    void SendDamagedCell(AtmTrain cell);
+    bool SurvivesHec(AtmCellHeader::Bytes received, const AtmCellHeader::Bytes& sent, AtmTick when);
+    void Forward(const AtmTrain& train);
+
+    Settings m_settings;
+    const AtmDropTrace& m_dropTrace;
+    AtmTransmitter* m_transmitter{nullptr};
+    AtmCellSink* m_sink{nullptr};
+    AtmTick m_past{0};
+    std::map<AtmCircuitId, AtmLeg> m_legs;
+    uint32_t m_opened{0}; //!< legs that have a source
+
+    Ptr<UniformRandomVariable> m_random;
+    std::optional<AtmRandomGap> m_bitErrors; //!< started by the first cell, after AssignStreams
+    AtmTick m_lastHeaderError{-ATM_NEVER};
+};
+
+} // namespace ns3
+
+#endif // ATM_LINK_H

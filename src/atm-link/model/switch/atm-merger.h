@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#ifndef ATM_MERGER_H
+#define ATM_MERGER_H
+
+#include "atm-puller.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace ns3
+{
+
+/**
+ * Puts the cells that have been sent to a port in order of arrival. Inputs with cells for the same
+ * slot go in port order, from one picked at random, so that none wins every freed place.
+ */
+class AtmMerger
+{
+  public:
+    void SetSalt(uint64_t salt)
+    {
+        m_salt = salt;
+    }
+
+    void NoteTrain(AtmPortInput& input, const AtmTrain& train)
+    {
+        if (!std::exchange(input.isListed, true))
+        {
+            m_waiting.emplace(train.arrival, &input);
+        }
+        if (train.run.IsUrgent())
+        {
+            m_urgent.push(train.GetLastArrival());
+        }
+    }
+
+    /// The first arrival at an input that is not due.
+    AtmTick GetNextArrival() const
+    {
+        return m_waiting.empty() ? ATM_NEVER : m_waiting.top().first;
+    }
+
+    AtmTick GetEarliestArrival() const
+    {
+        AtmTick earliest = GetNextArrival();
+        for (const AtmPortInput* input : m_due)
+        {
+            earliest =
+                std::min(earliest,
+                         input->trains.IsEmpty() ? ATM_NEVER : input->trains.Front().arrival);
+        }
+        return earliest;
+    }
+
+    /// The first arrival of an urgent cell after the tick. Earlier ones are forgotten.
+    AtmTick FindUrgentAfter(AtmTick tick)
+    {
+        while (!m_urgent.empty() && m_urgent.top() <= tick)
+        {
+            m_urgent.pop();
+        }
+        return m_urgent.empty() ? ATM_NEVER : m_urgent.top();
+    }
+
+    /// The inputs with a cell for the slot, once the filter has taken from each what it wants.
+    template <typename Filter>
+    const std::vector<AtmPortInput*>& FindDue(AtmTick slot, Filter filter)
+    {
+        for (; GetNextArrival() <= slot; m_waiting.pop())
+        {
+            AtmPortInput* input = m_waiting.top().second;
+            m_due.insert(std::ranges::upper_bound(m_due, input->port, {}, &AtmPortInput::port),
+                         input);
+        }
+        auto kept = m_due.begin();
+        for (AtmPortInput* input : m_due)
+        {
+            if (input->HasCellBy(slot))
+            {
+                filter(*input);
+            }
+            if (input->HasCellBy(slot))
+            {
+                *kept++ = input;
+            }
+            else if (input->trains.IsEmpty())
+            {
+                input->isListed = false;
+            }
+            else
+            {
+                m_waiting.emplace(input->trains.Front().arrival, input);
+            }
+        }
+        m_due.erase(kept, m_due.end());
+        return m_due;
+    }
+
+    /// Call a function that takes an input's first cell, for each cell that is due by the slot.
+    template <typename Take>
+    void TakeInTurn(AtmTick slot, Take take) const
+    {
+        // A hash of the slot, not a draw, so that slots passed over in bulk change nothing.
+        size_t index = (Mix(m_salt + slot) >> 32) * m_due.size() >> 32;
+        for (size_t left = m_due.size(); left > 0; --left)
+        {
+            AtmPortInput& input = *m_due[index];
+            do
+            {
+                take(input);
+            } while (input.HasCellBy(slot));
+            index = index + 1 == m_due.size() ? 0 : index + 1;
+        }
+    }
+
+  private:
+    /// The finalizer of SplitMix64.
+    static uint64_t Mix(uint64_t bits)
+    {
+        bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9;
+        bits = (bits ^ bits >> 27) * 0x94D049BB133111EB;
+        return bits ^ bits >> 31;
+    }
+
+    std::vector<AtmPortInput*> m_due; //!< in port order
+    AtmMinHeap<std::pair<AtmTick, AtmPortInput*>>
+        m_waiting;                //!< others with cells, by first arrival
+    AtmMinHeap<AtmTick> m_urgent; //!< arrivals of urgent cells not yet taken in
+    uint64_t m_salt{0};
+};
+
+} // namespace ns3
+
+#endif // ATM_MERGER_H

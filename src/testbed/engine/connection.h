@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#ifndef CONNECTION_H
+#define CONNECTION_H
+
+#include "circuit.h"
+#include "recorder.h"
+#include "tcp-loss-counter.h"
+
+namespace ns3
+{
+
+/// A socket at each simulated end of a circuit, and what differs between their protocols.
+class Connection
+{
+  public:
+    /// The most random streams that it uses: one for each socket.
+    static constexpr int64_t STREAMS = 2;
+
+    Connection(const PlanLine& line, Circuit& circuit, Recorder& recorder);
+
+    Circuit& GetCircuit() const;
+
+    /// Null at a live end, or if the circuit has no ends. The receiver's is bound.
+    Ptr<Socket> GetSocket(Circuit::Side side) const;
+
+    /// The receiver's address for IP, and otherwise that side's own end of the circuit.
+    Address GetAddress(Circuit::Side side) const;
+
+    /// Whose costs a host pays: aal5, ip or atp.
+    const std::string& GetStack() const;
+    bool IsReliable() const;
+
+    void AssignStreams(int64_t stream) const;
+
+    /// Write a reliable sender's retransmissions and timeouts as key=value fields.
+    void WriteResults(std::ostream& out) const;
+
+    /// ns-3 applies Nagle's rule to resends too, so a short one would be held back for good.
+    static void ExemptResendsFromNagle(Ptr<Socket> socket);
+
+  private:
+    struct End
+    {
+        Ptr<Socket> socket;
+        Ptr<TcpCongestionOps> congestion;
+        Ptr<TcpLossCounter> tcpLosses;
+    };
+
+    End MakeEnd(Ptr<Node> node, Recorder& recorder) const;
+
+    const PlanLine& m_line;
+    Circuit& m_circuit;
+    std::array<End, 2> m_ends;
+};
+
+} // namespace ns3
+
+#endif // CONNECTION_H

@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#ifndef TRACES_H
+#define TRACES_H
+
+#include "flow.h"
+#include "queue-sampler.h"
+
+#include <deque>
+
+namespace ns3
+{
+
+/// The traces of a run. Each writes lines of the time, its subject's numbers and its values.
+class Traces
+{
+  public:
+    /// Start the trace that the line names, in a file of that name.
+    void Add(const PlanLine& line,
+             Recorder& recorder,
+             const Network& network,
+             const std::deque<Circuit>& circuits,
+             const std::vector<std::unique_ptr<Flow>>& flows);
+
+  private:
+    std::optional<QueueSampler> m_queueSampler;
+};
+
+} // namespace ns3
+
+#endif // TRACES_H
