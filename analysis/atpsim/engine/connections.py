@@ -5,8 +5,8 @@ from collections.abc import Callable
 from atpsim.engine.lines import Values
 from atpsim.resolve.contracts import find_slowest_rate
 from atpsim.resolve.flows import Flow
-from atpsim.scenario import schema
 from atpsim.scenario.keys import list_attributes
+from atpsim.scenario.tcp_keys import TCP_CONGESTION
 from atpsim.scenario.units import Duration, parse_duration
 from atpsim.wire import CELL_PAYLOAD
 
@@ -51,7 +51,7 @@ def _describe_tcp(flow: Flow, is_live: bool) -> Values:
     # A scaled window is rounded down, which would cost it a segment.
     scale = 2 ** (window // (TCP_MAX_WINDOW_FIELD + 1)).bit_length()
     return {
-        "congestion": f"ns3::{schema.TCP_CONGESTION[flow.keys.tcp.congestion]}",
+        "congestion": f"ns3::{TCP_CONGESTION[flow.keys.tcp.congestion]}",
         "TcpSocket::SegmentSize": flow.payload,
         "TcpSocket::RcvBufSize": -(-window // scale) * scale,
         # With a write and a segment to spare, there is always a full segment to send.

@@ -26,7 +26,6 @@ class Atp(Table):
     congestion: Annotated[str | None, fields.choice(*CONTROLLERS)] = attribute(
         "AtpSocket::Congestion",
         "The congestion control. A fixed window stays at `flow.window`, or with none at 65,536",
-        default=None,
         unset="backlog; for atp-1999, card",
     )
     card_interval: str = choice_attribute("AtpSocket::CardInterval", "When CARD decides")

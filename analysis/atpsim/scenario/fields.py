@@ -177,3 +177,8 @@ PATH = Kind(_parse_path, name="text")
 ANY_SIZE = Kind(units.parse_size, name="size")
 
 Timer = Annotated[units.Duration, duration("1 ms", "1 h")]
+Period = Annotated[units.Duration, duration("1 us", "1 h")]
+
+
+def in_cells(rate: units.Rate) -> float:
+    return rate.cells_per_second

@@ -10,7 +10,7 @@ from pydantic.fields import FieldInfo
 
 from atpsim import description
 from atpsim.scenario import fields
-from atpsim.scenario.units import Duration, parse_duration
+from atpsim.scenario.units import parse_duration
 
 _PARSERS: dict[str, Callable[[str], object]] = {
     "Boolean": lambda text: text == "true",
@@ -18,7 +18,7 @@ _PARSERS: dict[str, Callable[[str], object]] = {
     "Double": float,
     "Time": parse_duration,
 }
-_FROM_ENGINE = object()
+AS_ATTRIBUTE = "the attribute's default"  # as a value of `unset`
 
 
 class Table(BaseModel):
@@ -41,13 +41,19 @@ def key(default: object, meaning: str, *, alias: str | None = None, **about: Any
     return field
 
 
-def attribute(name: str, meaning: str, *, default: object = _FROM_ENGINE, **about: Any) -> Any:
-    """A key that sets an ns-3 attribute, and has its default unless it says otherwise."""
-    if default is None:
-        about.setdefault("unset", description.find_attribute(name)["default"])
-    return key(
-        default_of(name) if default is _FROM_ENGINE else default, meaning, attribute=name, **about
-    )
+def attribute(name: str, meaning: str, *, default: object = None, **about: Any) -> Any:
+    """A key that sets an ns-3 attribute. It has that one's default, or with `unset` none."""
+    if about.get("unset") == AS_ATTRIBUTE:
+        about["unset"] = description.find_attribute(name)["default"]
+    if default is None and "unset" not in about:
+        default = default_of(name)
+    return key(default, meaning, attribute=name, **about)
+
+
+def byte_attribute(name: str, meaning: str) -> Any:
+    """The same for a time that may be a fraction of a nanosecond, which ns-3 holds as a number."""
+    default = parse_duration(f"{default_of(name)} ns")
+    return attribute(name, meaning, default=default, convert=lambda time: float(time.exact_ns))
 
 
 def choice_attribute(name: str, meaning: str, **options: Any) -> Any:
@@ -60,11 +66,6 @@ def choice_attribute(name: str, meaning: str, **options: Any) -> Any:
 def default_of(attribute: str) -> Any:
     described = description.find_attribute(attribute)
     return _PARSERS.get(described["type"], str)(described["default"])
-
-
-def in_nanoseconds(time: Duration) -> float:
-    """For an attribute that may be a fraction of one."""
-    return float(time.exact_ns)
 
 
 def find_about(field: FieldInfo) -> About:

@@ -1,6 +1,5 @@
 """The keys of a scenario, with their defaults, limits and meanings."""
 
-import operator
 from ipaddress import IPv4Address
 from typing import Annotated
 
@@ -9,11 +8,21 @@ from pydantic.fields import FieldInfo
 
 from atpsim.description import list_choices
 from atpsim.scenario import fields
+from atpsim.scenario.abr_keys import Abr
 from atpsim.scenario.atp_keys import Atp
-from atpsim.scenario.fields import Timer
-from atpsim.scenario.keys import Table, attribute, choice_attribute, default_of, in_nanoseconds, key
+from atpsim.scenario.fields import Period, Timer, in_cells
+from atpsim.scenario.keys import (
+    AS_ATTRIBUTE,
+    Table,
+    attribute,
+    byte_attribute,
+    choice_attribute,
+    default_of,
+    key,
+)
 from atpsim.scenario.protocols import PROTOCOLS
-from atpsim.scenario.units import Duration, Rate, Window, parse_duration, parse_rate
+from atpsim.scenario.tcp_keys import Tcp
+from atpsim.scenario.units import Duration, Rate, Window, parse_duration
 
 MAX_FLOWS = 2000
 MAX_IP_FLOWS_PER_PAIR = 256  # each has its own address, and ns-3 searches them one by one
@@ -30,14 +39,6 @@ PACED_TRAFFIC = [
 PACED, ON_OFF = ("traffic", PACED_TRAFFIC), ("traffic", ["on-off"])
 VBR, ABR = ("service", ["vbr"]), ("service", ["abr"])
 CIRCUIT_ALIASES = {"pvc": "permanent", "svc": "switched"}
-TCP_CONGESTION = {
-    "cubic": "TcpCubic",
-    "newreno": "TcpNewReno",
-    "linux-reno": "TcpLinuxReno",
-    "bbr": "TcpBbr",
-    "vegas": "TcpVegas",
-    "highspeed": "TcpHighSpeed",
-}
 
 Cost = Annotated[Duration, fields.duration("0 s", "1 s")]
 ByteCost = Annotated[Duration, fields.duration("0 s", "1 ms")]
@@ -48,12 +49,8 @@ OptionalName = Annotated[str | None, Field(min_length=1, max_length=MAX_NAME)]
 
 Cells = Annotated[int | None, fields.count(1, 10_000_000, "cells", "cell")]
 CellRate = Annotated[Rate | None, fields.cell_rate()]
-Factor = Annotated[float, fields.fraction("1/32768", 1)]
-Period = Annotated[Duration, fields.duration("1 us", "1 h")]
 
 NO_TIME = parse_duration(0)
-
-in_cells = operator.attrgetter("cells_per_second")
 
 
 class Link(Table):
@@ -79,21 +76,22 @@ class NamedLink(Link):
 
 class Erica(Table):
     utilization: Annotated[float | None, fields.fraction(0.01, 1)] = attribute(
-        "AtmSwitch::EricaUtilization", "The share of the line that ERICA aims to fill", default=None
+        "AtmSwitch::EricaUtilization",
+        "The share of the line that ERICA aims to fill",
+        unset=AS_ATTRIBUTE,
     )
     interval: Cells = attribute(
         "AtmSwitch::EricaInterval",
         "The slots over which it measures the load, or 16 for each active circuit if that is more",
-        default=None,
+        unset=AS_ATTRIBUTE,
     )
     target_queue: Cells = attribute(
         "AtmSwitch::EricaTargetQueue",
         "The ABR queue above which it holds rates back to drain it",
-        default=None,
         unset="256, or 1/8 of the buffer if less",
     )
     delta: Annotated[float | None, fields.fraction(0, 1)] = attribute(
-        "AtmSwitch::EricaDelta", "The overload that it tolerates", default=None
+        "AtmSwitch::EricaDelta", "The overload that it tolerates", unset=AS_ATTRIBUTE
     )
 
 
@@ -112,7 +110,6 @@ class Switch(Table):
     threshold: Cells = attribute(
         "AtmSwitch::Threshold",
         "The queue above which epd, selective and fba refuse frames",
-        default=None,
         unset="room for a frame of each circuit",
     )
     fairness_factor: Annotated[float, fields.fraction(0, 10)] = attribute(
@@ -121,7 +118,6 @@ class Switch(Table):
     clp_threshold: Cells = attribute(
         "AtmSwitch::ClpThreshold",
         "The queue at which cells of low priority are dropped",
-        default=None,
         unset="3/4 of the buffer",
     )
     scheduler: str = choice_attribute(
@@ -137,7 +133,6 @@ class Switch(Table):
     efci_threshold: Cells = attribute(
         "AtmSwitch::EfciThreshold",
         "The ABR queue above which efci marks cells",
-        default=None,
         unset="256, or 1/8 of the buffer if less",
     )
     erica: Erica = Erica()
@@ -152,20 +147,14 @@ class StackCosts(Table):
     send_per_packet: Cost = attribute(
         "AtmStackCosts::SendPerPacket", "CPU time for each frame that the stack sends"
     )
-    send_per_byte: ByteCost = attribute(
-        "AtmStackCosts::SendPerByte",
-        "CPU time for each byte of such a frame",
-        default=NO_TIME,
-        convert=in_nanoseconds,
+    send_per_byte: ByteCost = byte_attribute(
+        "AtmStackCosts::SendPerByte", "CPU time for each byte of such a frame"
     )
     receive_per_packet: Cost = attribute(
         "AtmStackCosts::ReceivePerPacket", "CPU time for each frame that the stack receives"
     )
-    receive_per_byte: ByteCost = attribute(
-        "AtmStackCosts::ReceivePerByte",
-        "CPU time for each byte of such a frame",
-        default=NO_TIME,
-        convert=in_nanoseconds,
+    receive_per_byte: ByteCost = byte_attribute(
+        "AtmStackCosts::ReceivePerByte", "CPU time for each byte of such a frame"
     )
     startup: Cost = attribute("AtmStackCosts::Startup", "Time before a flow's first write")
 
@@ -200,23 +189,14 @@ class Host(Table):
         4 * 2**20, "For tcp, udp, aal5 and aal34. The smaller of a flow's two hosts' applies"
     )
     per_call: Cost = attribute("AtmHost::PerCall", "CPU time for a write or a read")
-    copy_per_byte: ByteCost = attribute(
-        "AtmHost::CopyPerByte",
-        "CPU time for each byte written or read",
-        default=NO_TIME,
-        convert=in_nanoseconds,
+    copy_per_byte: ByteCost = byte_attribute(
+        "AtmHost::CopyPerByte", "CPU time for each byte written or read"
     )
-    checksum_per_byte: ByteCost = attribute(
-        "AtmHost::ChecksumPerByte",
-        "CPU time for each byte of an IP frame, sent or received",
-        default=NO_TIME,
-        convert=in_nanoseconds,
+    checksum_per_byte: ByteCost = byte_attribute(
+        "AtmHost::ChecksumPerByte", "CPU time for each byte of an IP frame, sent or received"
     )
-    driver_per_byte: ByteCost = attribute(
-        "AtmHost::DriverPerByte",
-        "CPU time for each byte of any frame, sent or received",
-        default=NO_TIME,
-        convert=in_nanoseconds,
+    driver_per_byte: ByteCost = byte_attribute(
+        "AtmHost::DriverPerByte", "CPU time for each byte of any frame, sent or received"
     )
     per_buffer: Cost = attribute(
         "AtmHost::PerBuffer", "CPU time to allocate each buffer that a write to IP fills"
@@ -239,77 +219,6 @@ class Host(Table):
     aal5: StackCosts = StackCosts()
     ip: StackCosts = StackCosts()
     atp: StackCosts = StackCosts()
-
-
-class Tcp(Table):
-    congestion: Annotated[str, fields.choice(*TCP_CONGESTION)] = key(
-        "cubic", "The congestion control"
-    )
-    sack: bool = attribute("TcpSocketBase::Sack", "Use selective acknowledgements")
-    timestamps: bool = attribute(
-        "TcpSocketBase::Timestamp",
-        "Use the timestamp option, which takes 12 bytes of each segment",
-        default=False,
-    )
-    nagle: bool = attribute(
-        "TcpSocket::TcpNoDelay",
-        "Hold back small segments while data is in flight",
-        default=False,
-        convert=operator.not_,
-    )
-    delayed_ack: bool = attribute(
-        "TcpSocket::DelAckCount",
-        "Acknowledge every second segment",
-        default=False,
-        convert=lambda is_on: 2 if is_on else 1,
-    )
-    min_rto: Annotated[Duration | None, fields.duration("1 ms", "1 h")] = attribute(
-        "TcpSocketBase::MinRto",
-        "The shortest retransmission timeout",
-        default=None,
-        unset="200 ms, or more on a circuit shaped to a low rate",
-    )
-    initial_window: Annotated[int, fields.count(1, 1000, "segments", "packets")] = attribute(
-        "TcpSocket::InitialCwnd", "The first congestion window", default=10
-    )
-
-
-class Abr(Table):
-    """The source's parameters, with the names and defaults of Traffic Management 4.0."""
-
-    nrm: Annotated[int, fields.count(4, 256, "cells")] = attribute(
-        "Contract::nrm", "The most cells that are sent for each forward RM cell"
-    )
-    mrm: Annotated[int, fields.count(2, 256, "cells")] = attribute(
-        "Contract::mrm", "The fewest cells between forward RM cells that `trm` prompts"
-    )
-    trm: Period = attribute(
-        "Contract::trm", "The time after which an active source sends a forward RM cell anyway"
-    )
-    rif: Factor = attribute(
-        "Contract::rif", "Rate increase factor: the share of `pcr` that an RM cell may add"
-    )
-    rdf: Factor = attribute(
-        "Contract::rdf", "Rate decrease factor: the share of the rate that congestion takes off"
-    )
-    cdf: Annotated[float, fields.fraction(0, 1)] = attribute(
-        "Contract::cdf",
-        "Cutoff decrease factor: the share taken off while RM cells do not come back",
-    )
-    tcr: Annotated[Rate, fields.cell_rate()] = attribute(
-        "Contract::tcr",
-        "Tagged cell rate: the limit on out-of-rate RM cells",
-        default=parse_rate(f"{default_of('Contract::tcr'):g} cells/s"),
-        convert=in_cells,
-    )
-    adtf: Period = attribute(
-        "Contract::adtf", "The idle time after which the rate falls back to `icr`"
-    )
-    tbe: Annotated[int | None, fields.count(1, 2**24 - 1, "cells", "cell")] = attribute(
-        "Contract::tbe",
-        "Transient buffer exposure: what may be sent before the first RM cell is back",
-        default=None,
-    )
 
 
 class Flow(Table):
@@ -336,7 +245,6 @@ class Flow(Table):
     smallest_message: Annotated[int | None, fields.size(8, "256 MiB")] = attribute(
         "TrafficSource::SmallestSize",
         "An endless flow's datagrams vary evenly in size from this to `message`",
-        default=None,
         unset="",
     )
     buffer: Annotated[int | None, fields.size(1, "1 GiB")] = key(
@@ -359,7 +267,6 @@ class Flow(Table):
     rate: Annotated[Rate | None, fields.bit_rate("1 b/s", "1000 Gb/s")] = attribute(
         "TrafficSource::Rate",
         "The application's rate, which periodic, poisson and on-off traffic need",
-        default=None,
         unset="",
         only_for=PACED,
         convert=lambda rate: float(rate.amount),
@@ -376,7 +283,6 @@ class Flow(Table):
     tick: Annotated[Duration | None, fields.duration("1 ns", "1 s")] = attribute(
         "TrafficSource::Tick",
         "Periodic, poisson and on-off messages wait for a timer with this period",
-        default=None,
         unset="",
         only_for=PACED,
     )
@@ -440,29 +346,22 @@ class Flow(Table):
     pcr: CellRate = attribute(
         "Contract::pcr",
         "Peak cell rate. cbr and vbr need it; cbr reserves it",
-        default=None,
         unset="the line's rate",
         convert=in_cells,
     )
     scr: CellRate = attribute(
         "Contract::scr",
         "Sustainable cell rate, which vbr needs and reserves",
-        default=None,
         unset="",
         only_for=VBR,
         convert=in_cells,
     )
     mbs: Cells = attribute(
-        "Contract::mbs",
-        "vbr's longest burst at the peak rate",
-        default=None,
-        unset="one frame",
-        only_for=VBR,
+        "Contract::mbs", "vbr's longest burst at the peak rate", unset="one frame", only_for=VBR
     )
     mcr: Annotated[Rate | None, fields.cell_rate(may_be_zero=True)] = attribute(
         "Contract::mcr",
         "abr's minimum cell rate, which it reserves",
-        default=None,
         unset="0",
         only_for=ABR,
         convert=in_cells,
@@ -470,7 +369,6 @@ class Flow(Table):
     icr: CellRate = attribute(
         "Contract::icr",
         "abr's initial cell rate",
-        default=None,
         unset="1/32 of the line's rate, within `mcr` and `pcr`",
         only_for=ABR,
         convert=in_cells,

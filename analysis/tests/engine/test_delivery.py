@@ -3,7 +3,7 @@
 import atpsim
 import pandas as pd
 import pytest
-from atpsim.scenario.schema import TCP_CONGESTION
+from atpsim.scenario.tcp_keys import TCP_CONGESTION
 from support import one_row
 
 RELIABLE = ["atp", "atp-1999", "tcp"]

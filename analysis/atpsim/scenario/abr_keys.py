@@ -1,0 +1,48 @@
+"""The keys under flow.abr."""
+
+from typing import Annotated
+
+from atpsim.scenario import fields
+from atpsim.scenario.fields import Period, in_cells
+from atpsim.scenario.keys import AS_ATTRIBUTE, Table, attribute, default_of
+from atpsim.scenario.units import Rate, parse_rate
+
+Factor = Annotated[float, fields.fraction("1/32768", 1)]
+
+
+class Abr(Table):
+    """The source's parameters, with the names and defaults of Traffic Management 4.0."""
+
+    nrm: Annotated[int, fields.count(4, 256, "cells")] = attribute(
+        "Contract::nrm", "The most cells that are sent for each forward RM cell"
+    )
+    mrm: Annotated[int, fields.count(2, 256, "cells")] = attribute(
+        "Contract::mrm", "The fewest cells between forward RM cells that `trm` prompts"
+    )
+    trm: Period = attribute(
+        "Contract::trm", "The time after which an active source sends a forward RM cell anyway"
+    )
+    rif: Factor = attribute(
+        "Contract::rif", "Rate increase factor: the share of `pcr` that an RM cell may add"
+    )
+    rdf: Factor = attribute(
+        "Contract::rdf", "Rate decrease factor: the share of the rate that congestion takes off"
+    )
+    cdf: Annotated[float, fields.fraction(0, 1)] = attribute(
+        "Contract::cdf",
+        "Cutoff decrease factor: the share taken off while RM cells do not come back",
+    )
+    tcr: Annotated[Rate, fields.cell_rate()] = attribute(
+        "Contract::tcr",
+        "Tagged cell rate: the limit on out-of-rate RM cells",
+        default=parse_rate(f"{default_of('Contract::tcr'):g} cells/s"),
+        convert=in_cells,
+    )
+    adtf: Period = attribute(
+        "Contract::adtf", "The idle time after which the rate falls back to `icr`"
+    )
+    tbe: Annotated[int | None, fields.count(1, 2**24 - 1, "cells", "cell")] = attribute(
+        "Contract::tbe",
+        "Transient buffer exposure: what may be sent before the first RM cell is back",
+        unset=AS_ATTRIBUTE,
+    )
