@@ -21,7 +21,13 @@ IMPATIENT = ("--timeout", "2s", "--rto", "100ms")
 CONTROL = struct.pack("!I", 1 << 30)
 OPEN, ACCEPT = 1, 2
 
-sanitized = pytest.mark.parametrize("build", ["", "-asan", "-tsan"], ids=["plain", "asan", "tsan"])
+sanitized = pytest.mark.parametrize(
+    "build",
+    [
+        pytest.param("", id="plain"),
+        *(pytest.param(f"-{name}", id=name, marks=pytest.mark.slow) for name in ("asan", "tsan")),
+    ],
+)
 
 
 def find_program(name):

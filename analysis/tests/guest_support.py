@@ -14,7 +14,7 @@ from atpsim.errors import RunError
 from atpsim.tools.guest.host import check_prerequisites
 from atpsim.tools.guest.machine import boot
 
-ONE_GUEST_AT_A_TIME = pytest.mark.xdist_group("guest")
+ONE_GUEST_AT_A_TIME = [pytest.mark.xdist_group("guest"), pytest.mark.slow]
 
 # Only a hang should reach this, however busy the host is.
 SCRIPT_SECONDS = 240

@@ -6,7 +6,7 @@ from itertools import pairwise
 from atpsim.scenario.keys import find_kind
 from atpsim.scenario.profiles import BUILT_IN
 from atpsim.scenario.protocols import PROTOCOLS
-from atpsim.scenario.schema import DATAGRAMS, PACED_TRAFFIC, list_keys
+from atpsim.scenario.schema import PACED_TRAFFIC, list_keys
 from hypothesis import strategies as st
 
 LIVE_KEYS = (
@@ -113,7 +113,7 @@ def _flows(draw, is_brief):
     for table in ("atp", "tcp", "abr"):
         if flow["protocol"].startswith(table) or flow["service"] == table:
             flow |= _place(table, draw(TABLES[f"flow.{table}"]))
-    if flow["protocol"] not in DATAGRAMS:
+    if PROTOCOLS[flow["protocol"]].is_reliable:
         flow = {key: value for key, value in flow.items() if key not in DATAGRAM_KEYS}
     elif key := draw(st.sampled_from([None, *DATAGRAM_KEYS])):
         flow[key] = draw(VALUES[f"flow.{key}"])

@@ -145,7 +145,7 @@ def _check_message(table: FlowTable, message: int, payload: int) -> None:
     if not protocol.is_over_ip and message > payload:
         reason = f"{keys.protocol} does not fragment: at most the MTU, {payload}"
         raise table.refuse("message", reason)
-    if message > UDP_MAX_MESSAGE:
+    if protocol.is_over_ip and message > UDP_MAX_MESSAGE:
         raise table.refuse("message", f"a UDP datagram holds at most {UDP_MAX_MESSAGE} bytes")
     if message > payload and keys.mtu < IP_MIN_MTU:
         raise table.refuse("mtu", f"IP fragmentation needs an MTU of at least {IP_MIN_MTU}")

@@ -24,6 +24,8 @@ from campaign_support import (
 )
 from support import ATPSIM, ROOT, command, give_up
 
+pytestmark = pytest.mark.slow
+
 SMALL = {"bytes": "50kB", "loss": 1e-3}
 
 

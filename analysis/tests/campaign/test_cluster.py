@@ -22,6 +22,8 @@ from campaign_support import (
 from distributed import Client
 from support import ATPSIM, command
 
+pytestmark = pytest.mark.slow
+
 HIDE_FOLDER = ("--map-root-user", "--mount", "sh", "-c", 'mount -t tmpfs none "$0" && exec "$@"')
 
 

@@ -96,6 +96,7 @@ def test_a_transfer_that_gives_up_is_not_a_failure():
         ("reproduce no-such-paper", "atp-report"),
     ],
 )
+@pytest.mark.slow
 def test_bad_input_exits_with_2_and_leaves_nothing(tmp_path, arguments, complaint):
     result = command(*arguments.split(), cwd=tmp_path)
     assert (result.returncode, result.stdout) == (2, "")
@@ -128,6 +129,7 @@ def test_help_imports_nothing_heavy():
 
 
 @pytest.mark.parametrize("name", sorted(path.name for path in ROOT.glob("scenarios/examples/*")))
+@pytest.mark.slow
 def test_example_scenario(name):
     result = command("run", ROOT / "scenarios/examples" / name, "--runs", 1, "--format", "json")
     outcomes = {(row["status"], row["intact"]) for row in json.loads(result.stdout)}

@@ -8,6 +8,8 @@ import sys
 import pytest
 from support import ATPSIM, ROOT
 
+pytestmark = pytest.mark.slow
+
 # Commands that need a card, a peer, a guest or minutes are tested beside their subjects.
 RUNNABLE = re.compile(
     r"(?:\.venv/bin/)?(atpsim (?:run|plot|report|summarize|examples|overhead)\b.*)"

@@ -140,6 +140,7 @@ def run_recorded(folder, keys, **options):
 
 @pytest.mark.parametrize("seed", range(1, 41))
 @pytest.mark.parametrize("make_scenario", [random_scenario, random_ring, random_hosts])
+@pytest.mark.slow
 def test_an_event_per_cell_changes_nothing(make_scenario, seed, tmp_path):
     keys = make_scenario(seed)
     table, fast = run_recorded(tmp_path / "fast", keys)

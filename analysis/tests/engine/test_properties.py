@@ -10,7 +10,6 @@ from atpsim.engine.plan import write_plan
 from atpsim.engine.process import Limits, run_plan
 from atpsim.resolve.points import resolve_points
 from atpsim.results.flows import make_rows
-from atpsim.scenario.schema import DATAGRAMS
 from atpsim.scenario.sweep import Sweep
 from atpsim.scenario.units import parse_duration
 from hypothesis import HealthCheck, given, settings
@@ -49,7 +48,7 @@ def check_delivery(row, flow):
     assert row["bytes_delivered"] <= row["bytes_sent"] <= (flow.total_bytes or row["bytes_sent"])
     assert row["intact"]
     assert row["status"] in ("complete", "incomplete")
-    if flow.keys.protocol not in DATAGRAMS and flow.total_bytes and row["status"] == "complete":
+    if flow.protocol.is_reliable and flow.total_bytes and row["status"] == "complete":
         assert row["bytes_delivered"] == flow.total_bytes
 
 
@@ -71,6 +70,7 @@ def name_in_schema(key):
     return re.sub(rf"^({'|'.join(SINGULAR)})\.\w+", lambda match: SINGULAR[match[1]], key)
 
 
+@pytest.mark.slow
 def test_any_scenario_is_refused_or_runs_soundly():
     outcomes = Counter()
     simulated_keys = set()

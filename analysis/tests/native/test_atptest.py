@@ -179,6 +179,8 @@ def test_a_message_beyond_the_peers_buffer_is_bad_input(start, address):
         ("-t @ @", "one address"),
         ("-t nowhere", "udp:HOST:PORT"),
         ("-t --fast @", "--fast"),
+        ("-t --set speed=1 @", "speed"),
+        ("-t --set initial-window=many @", "initial-window"),
         ("-t -o file @", "--output"),
         ("-t -i file -n 1 @", "--bytes"),
         ("-r --raw -o file @", "--raw"),
@@ -211,6 +213,12 @@ def test_bad_input_is_explained(start, address, arguments, words):
     process = start(*arguments.replace("@", address).split(), listens=False).finish(2)
     assert words in process.errors
     assert not process.out
+
+
+def test_an_option_that_is_set_by_name_reaches_the_peer(start, address):
+    receiver = start("-r", "--json", address)
+    start("-t", "-n", 10_000, "--set", "mtu=777", address).finish()
+    assert receiver.finish().result["flow.mtu"] == 777
 
 
 def test_help(start):

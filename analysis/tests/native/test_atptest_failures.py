@@ -27,6 +27,8 @@ from atptest_support import (
     wait_until,
 )
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("mode", ["udp", "atmtcp", "udp --raw"])
 def test_a_listener_with_no_peer_gives_up(start, copy, mode):

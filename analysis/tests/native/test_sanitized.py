@@ -5,6 +5,8 @@ from atptest_support import find_program
 from support import ROOT
 from test_cpp import SUITES, execute
 
+pytestmark = pytest.mark.slow
+
 FUZZ = ROOT / "src" / "testbed" / "fuzz"
 TARGETS = [path.name.removesuffix("-fuzzer.cc") for path in FUZZ.glob("*-fuzzer.cc")]
 

@@ -103,6 +103,7 @@ def test_traces_get_a_row_each_and_the_round_trip_is_the_paths(tmp_path):
         assert axes.lines[0].get_ydata().max() == pytest.approx(8 + 35 * 0.00283, abs=0.02)
 
 
+@pytest.mark.slow
 def test_every_format_is_written_the_same_each_time(tmp_path):
     command("run", "--bytes", "10kB", "--trace", "window", "--out", tmp_path)
     folders = [tmp_path / name for name in "ab"]
@@ -148,6 +149,7 @@ def test_users_text_stays_text(tmp_path):
         ("--format gif", "png"),
     ],
 )
+@pytest.mark.slow
 def test_a_wrong_option_says_what_there_is(tmp_path, options, complaint):
     atpsim.run(mtu=[576, 1500], bytes=1, out=tmp_path)
     result = command("plot", tmp_path, *options.split())

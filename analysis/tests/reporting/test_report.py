@@ -11,6 +11,8 @@ import atpsim
 import pytest
 from support import command, require
 
+pytestmark = pytest.mark.slow
+
 # The report allows no script of its own, so this page looks into it from outside.
 PROBE = """<iframe src="report.html" width=900 height=700 onload="
   const page = this.contentDocument, all = (selector) => [...page.querySelectorAll(selector)];

@@ -118,6 +118,7 @@ def test_a_named_link_or_switch_overrides_the_defaults():
         ('[flows.v]\nservice = "vbr"\npcr = "1 Mb/s"\nscr = "2 Mb/s"', ["flows.v.scr", "pcr"]),
     ],
 )
+@pytest.mark.slow
 def test_a_wrong_network_exits_with_2_and_names_the_place(write, text, words):
     result = command("run", write(text))
     assert (result.returncode, result.stdout) == (2, "")

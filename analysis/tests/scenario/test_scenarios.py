@@ -165,7 +165,7 @@ def test_any_value_gives_a_plan_or_a_refusal(key, value):
         outcome = write_plan(resolve_points(sweep)[0], 1)
     except InputError as refusal:
         outcome = str(refusal)
-    assert outcome.startswith(("atpsim-plan 1\n", "command line: ", f"{value}: "))
+    assert outcome.startswith(("atpsim-plan 2\n", "command line: ", f"{value}: "))
 
 
 @pytest.mark.parametrize(

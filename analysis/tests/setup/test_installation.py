@@ -28,7 +28,7 @@ def test_cmake_takes_every_source_of_a_module(module):
         if "*" in pattern
         for path in rules.parent.glob(pattern)
     }
-    headers = {path for path in folder.rglob("*.h") if path.parent.name != "test"}
+    headers = {path for path in folder.rglob("*.h") if not path.is_relative_to(folder / "test")}
     sources = headers.union(folder.rglob("*.cc"))
     assert taken == {path for path in sources if not path.is_relative_to(folder / "posix")}
 

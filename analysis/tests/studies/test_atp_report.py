@@ -9,7 +9,7 @@ from support import ROOT, command
 MIB = 2**20
 COMMITTED = ROOT / "results" / "atp-report"
 
-pytestmark = pytest.mark.xdist_group("atp-report")
+pytestmark = [pytest.mark.xdist_group("atp-report"), pytest.mark.slow]
 
 
 @pytest.fixture(scope="module")

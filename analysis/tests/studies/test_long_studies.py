@@ -13,6 +13,8 @@ from atpsim.studies.service_classes import study as service_classes
 from scipy import stats
 from support import ROOT
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_claim_holds_or_fails_only_by_a_clear_difference():
     efficiency = {

@@ -7,7 +7,7 @@ from support import ROOT, command
 
 PAPERS = ("protocol-overhead", "ip-over-atm-lan", "leverage")
 
-pytestmark = pytest.mark.xdist_group("papers")
+pytestmark = [pytest.mark.xdist_group("papers"), pytest.mark.slow]
 
 
 @pytest.fixture(scope="module")

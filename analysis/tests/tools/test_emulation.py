@@ -15,6 +15,8 @@ import pytest
 from atptest_support import free_address
 from support import ATPSIM, BUILD, ROOT, command
 
+pytestmark = pytest.mark.slow
+
 DATA = random.Random(1).randbytes(3_000_001)
 
 

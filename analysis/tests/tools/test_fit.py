@@ -60,6 +60,7 @@ def test_a_doubtful_file_gets_the_cause(text, complaint, tmp_path):
         read(tmp_path, text)
 
 
+@pytest.mark.slow
 def test_the_command_finds_known_constants_and_its_profile_runs(tmp_path):
     (tmp_path / "measured.csv").write_text(SAVED["semicolons"])
     guesses = ["--constant", "per_call=50 us", "--constant", "copy_per_byte=300 ns"]
@@ -98,6 +99,7 @@ def test_a_rate_above_the_wires_is_refused(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["sparc-ipx", "sba100", "sba200", "hp755", "pentium-133"])
+@pytest.mark.slow
 def test_a_built_in_profile_is_what_its_measurements_give(name):
     (path,) = ROOT.glob(f"scenarios/*/{name}.csv")
     profile = read_profile(BUILT_IN / f"{name}.toml")

@@ -26,7 +26,7 @@ class Aimd : public atp::CongestionControl
 
     void HandleFeedback(const atp::Feedback& feedback) override
     {
-        m_window += feedback.wasLimited ? feedback.delivered / std::max(m_window, 1.0) : 0;
+        m_window += feedback.delivered / std::max(m_window, 1.0);
         if (feedback.lost > 0 && feedback.position > m_sentBeforeCut) // once for each window
         {
             StartFrom(m_window / 2, feedback.sentPosition);
