@@ -30,6 +30,7 @@ LIBRARIES = {
     "atp-core": (["atp/core"], []),
     "atp": (["atp/model", "atp/helper"], ["atp-core", "atm-link"]),
     "traffic": (["testbed/traffic"], ["atm-link"]),
+    "tcp": (["testbed/tcp"], ["NS3"]),
 }
 # Each folder of atm-link's model includes only from itself and from those before it.
 MODEL_LAYERS = ["support", "wire", "engine", "switch", "host", "adapter", "socket", "control"]

@@ -7,3 +7,11 @@ class InputError(ValueError):
 
 class RunError(RuntimeError):
     """The simulator failed. A simulated transfer that gives up is a result, not a failure."""
+
+
+class IdleKeyWarning(UserWarning):
+    """A key was set that can have no effect."""
+
+
+class PartlyShownWarning(UserWarning):
+    """A figure had no room for all that was run."""

@@ -17,7 +17,7 @@ from atpsim.tools.guest.machine import boot
 ONE_GUEST_AT_A_TIME = [pytest.mark.xdist_group("guest"), pytest.mark.slow]
 
 # Only a hang should reach this, however busy the host is.
-SCRIPT_SECONDS = 240
+SCRIPT_SECONDS = 900
 
 # `timeout` gives each script a process group, so that what it leaves running can be ended.
 SERVE = f"""

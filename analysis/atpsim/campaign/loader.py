@@ -6,11 +6,14 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import pandas as pd
+
 from atpsim.campaign.folders import Folder
 from atpsim.campaign.outcomes import Entry, Outcome
 from atpsim.campaign.records import Record
-from atpsim.campaign.snapshots import flatten_snapshot
+from atpsim.campaign.snapshots import draws_on_chance, flatten_snapshot
 from atpsim.errors import InputError
+from atpsim.results.tables import Row
 
 Values = Mapping[str, object]
 
@@ -34,6 +37,23 @@ class Stored(Outcome):
             own["flows"] = [row for row in results["flows"] if row["flow"] in names]
             entries.append(Entry(swept, own))
         return replace(self, entries=entries)
+
+    def find_random(self) -> "pd.Series[bool]":
+        """For each row, whether its point draws on chance, or has runs that differ all the same."""
+        first: dict[str, list[Row]] = {}
+        random = set()
+        for record in self.records:
+            rows = [row | {"run": 0} for row in record["flows"]]
+            is_new = record["point"] not in first
+            if first.setdefault(record["point"], rows) != rows or (
+                is_new and draws_on_chance(record["scenario"])
+            ):
+                random.add(record["point"])
+        pairs = zip(self.records, self.entries, strict=True)
+        return pd.Series(
+            [record["point"] in random for record, entry in pairs for _ in entry.results["flows"]],
+            dtype=bool,
+        )
 
     def find_trace(self, record: Record, name: str) -> Path | None:
         path = Folder(self.folder).list_files(record).get(f"{name}.csv")

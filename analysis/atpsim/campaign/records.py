@@ -47,6 +47,7 @@ def make_results(point: Point, run: int, output: Output) -> Results:
     limits = find_limits(point, flow_rows)
     for row, limit in zip(flow_rows, limits, strict=True):
         row["limited_by"] = limit and limit.name
+        row["limit_keys"] = (limit and ", ".join(limit.keys)) or None
     return {
         "run": run,
         "flows": [FLOWS.keep(row) for row in flow_rows],

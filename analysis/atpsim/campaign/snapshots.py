@@ -45,6 +45,15 @@ def flatten_snapshot(snapshot: Mapping[str, Any], prefix: str = "") -> dict[str,
     return flat
 
 
+def draws_on_chance(snapshot: Mapping[str, Any]) -> bool:
+    """Whether it has random loss or load, even if too rare to show in a few runs."""
+    return any(
+        (key.endswith((".cell_loss", ".bit_error_rate", ".smallest_message")) and value)
+        or (key.endswith(".traffic") and value not in ("bulk", "echo", "periodic"))
+        for key, value in flatten_snapshot(snapshot).items()
+    )
+
+
 def _list_values(point: Point, with_defaults: bool) -> dict[str, Any]:
     # A profile's constants are written out, since its file may change.
     scenario = point.scenario

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from atpsim.cli.options import Format, Jobs, OutputFormat, Values, split_values
+from atpsim.cli.options import Format, Jobs, OutputFormat, Values, split_assignments, split_values
 from atpsim.errors import InputError
 
 
@@ -19,15 +19,27 @@ def reproduce(
         ),
     ] = None,
     long: Annotated[bool, typer.Option("--all", help="Add the long studies.")] = False,
+    assignments: Annotated[
+        Values, typer.Option("--set", metavar="KEY=VALUE", help="What if this were changed?")
+    ] = None,
     out: Annotated[
-        Path, typer.Option(metavar="DIR", help="Each study gets a folder in it.")
-    ] = Path("results"),
+        Path | None,
+        typer.Option(metavar="DIR", help="Each study gets a folder in it. [default: results]"),
+    ] = None,
     jobs: Jobs = None,
 ) -> None:
     """Rerun a paper's experiments, and write its tables, figures and page."""
+    from atpsim.scenario.ranges import is_range
     from atpsim.studies import reproduce_studies
 
-    for page in reproduce_studies(studies or [], out, jobs, long):
+    changes = {}
+    for key, values in split_assignments("--set", assignments).items():
+        if len(values) != 1 or is_range(values[0]):
+            raise InputError(f"--set {key}: a study takes one value; to sweep, use atpsim run")
+        changes[key] = values[0]
+    if changes and not out:
+        raise InputError("a changed study needs a folder of its own: add --out DIR")
+    for page in reproduce_studies(studies or [], out or Path("results"), jobs, long, changes):
         typer.echo(page)
 
 

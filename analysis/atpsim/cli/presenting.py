@@ -46,7 +46,8 @@ def plot(
     ] = None,
     total: Annotated[bool, typer.Option("--total", help="Add up the flows of each run.")] = False,
     measured: Annotated[
-        list[Path] | None, typer.Option(metavar="FILE", help="Output of atptest --json, to add.")
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="Points to add: a CSV as for fit, or atptest's JSON."),
     ] = None,
     formats: Annotated[
         Values, typer.Option("--format", metavar="png,svg,pdf,md,tex,csv", help="[default: all]")

@@ -82,7 +82,10 @@ def _describe_flows(point: Point, numbers: Numbers, recording: Recording) -> Ite
             "port": ends and ends.port,
             "record": f"{index}.recording" if recording.atp and is_live else None,
         }
-        yield "connection", values | describe_connection(flow, is_live)
+        yield (
+            "connection",
+            values | describe_connection(flow, point.find_cell_rate(flow, route), is_live),
+        )
         yield "flow", _describe_applications(flow, index) | of_applications
 
 

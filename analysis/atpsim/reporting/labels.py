@@ -11,7 +11,7 @@ _COLUMNS = {column.name: column for column in FLOWS.columns}
 _KEY_LABELS = {key: find_about(field).label for key, field in list_keys().items()}
 _KEY_LABELS |= {name: _COLUMNS[name].label for name in ("flow", "protocol")}
 _KEY_UNITS = {"size": "bytes", "cells": "cells", "packets": "packets", "segments": "segments"}
-_SINGULARS = {"flows": "flow", "hosts": "host", "switches": "switch", "links": "link"}
+SINGULARS = {"flows": "flow", "hosts": "host", "switches": "switch", "links": "link"}
 
 
 def label_column(column: str) -> str:
@@ -30,7 +30,7 @@ def find_bare_unit(key: str) -> str:
     kind, _, rest = key.partition(".")
     for name, field in list_keys().items():
         table, _, inner = name.partition(".")
-        if name == key or (_SINGULARS.get(kind) == table and rest.endswith(f".{inner}")):
+        if name == key or (SINGULARS.get(kind) == table and rest.endswith(f".{inner}")):
             found = find_kind(field)
             return _KEY_UNITS.get(found.name, "") if found else ""
     return ""

@@ -37,12 +37,12 @@ class Layout:
     y_label: str
     by: str | None  # a line, or a heat map's row, for each value
     panels: list[str]
-    means: pd.DataFrame  # the keys, mean, ci95, runs and, if each run has one flow, its ceiling
+    means: pd.DataFrame  # the keys, mean, ci95, runs, random and, for a lone flow, its ceiling
 
 
 def lay_out(stored: Stored, choices: Choices) -> Layout:
-    rows = stored.table
-    y = find_measure(choices.y or choose_measure(rows), rows)
+    rows = stored.table.assign(random=stored.find_random())
+    y = find_measure(choices.y or choose_measure(rows), stored.table)
     known = list(dict.fromkeys([*stored.keys, "flow", "protocol"]))
     x = choices.x and find_key("--x", choices.x, known)
     by = choices.by and find_key("--by", choices.by, known)
@@ -76,8 +76,9 @@ def lay_out(stored: Stored, choices: Choices) -> Layout:
 
     groups = [*panels, *([by] if by else []), x]
     means = summarize(rows, groups, y)
-    ceilings = rows.groupby(groups, sort=False, dropna=False)["ceiling_mbps"].max()
-    means["ceiling"] = ceilings.to_numpy() if has_ceiling else float("nan")
+    points = rows.groupby(groups, sort=False, dropna=False)
+    means["ceiling"] = points["ceiling_mbps"].max().to_numpy() if has_ceiling else float("nan")
+    means["random"] = points["random"].any().to_numpy()
     return Layout(is_heat_map, x, y, label_column(y) + prefix, by, panels, means)
 
 
@@ -116,5 +117,9 @@ def _pool_flows(
     pooled = rows.assign(flow=originals if is_few else "all flows").astype({y: float})
     groups = pooled.groupby([*runs, "flow"], sort=False, dropna=False)
     values = _add_up(pooled, [*runs, "flow"], y) if total else groups[y].mean()
-    table = values.rename(y).reset_index().assign(ceiling_mbps=float("nan"))
+    table = (
+        values.rename(y)
+        .reset_index()
+        .assign(ceiling_mbps=float("nan"), random=groups["random"].any().to_numpy())
+    )
     return table, ", all flows" if total else ", per flow"

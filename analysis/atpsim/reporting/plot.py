@@ -10,7 +10,7 @@ from atpsim.errors import InputError
 from atpsim.output.formats import to_csv, to_latex, to_markdown
 from atpsim.output.staging import staged
 from atpsim.reporting.layout import Choices, Layout, lay_out
-from atpsim.reporting.measured import read_measured
+from atpsim.reporting.overlay import read_overlay
 from atpsim.reporting.selection import require_rows
 from atpsim.reporting.style import figure_style, render
 from atpsim.reporting.summaries import join_intervals
@@ -54,7 +54,7 @@ def plot_campaign(
 def draw_means(stored: Stored, layout: Layout, measured: Sequence[Path] = ()) -> Figure:
     if measured and layout.is_heat_map:
         raise InputError("--measured needs lines; add --kind lines")
-    points = {str(path): read_measured(path, layout.x, layout.y) for path in measured}
+    points = {str(path): read_overlay(path, stored, layout) for path in measured}
     return draw_sweep(layout, stored.title, _write_note(stored, layout), points)
 
 
@@ -62,11 +62,15 @@ def _write_note(stored: Stored, layout: Layout) -> str:
     runs = layout.means["runs"]
     least, most = runs[runs > 0].min(), runs.max()
     note = f"Means of {least} to {most} runs" if least < most else f"Means of {most} runs"
-    note = (
-        "One run of each point."
-        if most == 1
-        else note + ("." if layout.is_heat_map else ", with 95% intervals.")
-    )
+    random = layout.means["random"]
+    if most == 1:
+        note = "One run of each point."
+    elif not random.any():
+        note = "Nothing here is random: all runs of a point were the same."
+    else:
+        note += "." if layout.is_heat_map else ", with 95% intervals."
+        if steady := (~random & (runs > 1)).sum():
+            note += f" Nothing is random in {steady:,} of the {len(random):,} points."
     if unfinished := (stored.table["status"] != "complete").sum():
         note += f" Incomplete or rejected transfers: {unfinished:,}."
     if failed := len(stored.failures):
@@ -80,5 +84,5 @@ def _write_table(layout: Layout, name: str) -> bytes:
         columns=names
     )
     if name == "csv":
-        return to_csv(table).encode()
+        return to_csv(table.drop(columns="random")).encode()
     return (to_markdown if name == "md" else to_latex)(join_intervals(table)).encode()

@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 from atpsim.campaign.loader import Stored
 from atpsim.campaign.outcomes import Entry
 from atpsim.campaign.snapshots import flatten_snapshot
+from atpsim.errors import PartlyShownWarning
 from atpsim.output.formats import printable, to_cells
 from atpsim.output.staging import staged
 from atpsim.reporting import summaries
@@ -53,7 +54,7 @@ def write_report(stored: Stored, page: Path) -> None:
     with figure_style(), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
         values = _describe_campaign(stored) | _describe_results(replace(stored, title=""))
-    notes = [str(warning.message) for warning in caught if "--where" in str(warning.message)]
+    notes = [str(warning.message) for warning in caught if warning.category is PartlyShownWarning]
     text = environment.from_string(TEMPLATE.read_text(encoding="utf-8")).render(values, notes=notes)
     with staged(page.parent) as stage:
         (stage / page.name).write_text(text, encoding="utf-8")

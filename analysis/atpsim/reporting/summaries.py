@@ -31,11 +31,15 @@ def tabulate(stored: Stored, names: Sequence[str], versus: str | None) -> pd.Dat
 def summarize_campaign(stored: Stored, columns: Sequence[str]) -> pd.DataFrame:
     """A row for each point and flow. A column's mean has its name, and its interval NAME_ci95."""
     by = [*stored.keys, "flow"]
-    rows = stored.table.assign(unfinished=stored.table["status"] != "complete")
+    rows = stored.table.assign(
+        unfinished=stored.table["status"] != "complete",
+        random=stored.find_random(),
+    )
     groups = rows.groupby(by, sort=False, dropna=False)
     summary = groups.agg(
         runs=("run", "size"),
         unfinished=("unfinished", "sum"),
+        random=("random", "any"),
         ceiling_mbps=("ceiling_mbps", "max"),
         limited_by=("limited_by", lambda names: ", ".join(sorted(set(names.dropna()))) or None),
     ).reset_index()
@@ -45,7 +49,9 @@ def summarize_campaign(stored: Stored, columns: Sequence[str]) -> pd.DataFrame:
     measures = [name for column in columns for name in (column, f"{column}_ci95")]
     ceiling = ["ceiling_mbps"] if "goodput_mbps" in columns else []
     return summary[
-        list(dict.fromkeys([*by, "runs", "unfinished", *measures, *ceiling, "limited_by"]))
+        list(
+            dict.fromkeys([*by, "runs", "unfinished", *measures, *ceiling, "limited_by", "random"])
+        )
     ]
 
 
@@ -74,26 +80,31 @@ def compare(stored: Stored, columns: Sequence[str], key: str, baseline: object) 
         for column in columns
     ]
     table = pd.concat(parts, ignore_index=True).assign(baseline=label_value(baseline))
-    return table[[*by, key, "baseline", "column", "pairs", "difference", "ci95", "percent"]]
+    rows = stored.table.assign(random=stored.find_random())
+    table = table.merge(rows.groupby(by, as_index=False, dropna=False)["random"].any(), "left", by)
+    return table[
+        [*by, key, "baseline", "column", "pairs", "difference", "ci95", "percent", "random"]
+    ]
 
 
 def join_intervals(table: pd.DataFrame) -> pd.DataFrame:
     """For people: "mean ± interval" in one column, with the digits that the interval warrants."""
 
-    def show(mean: float, interval: float) -> str | None:
+    def show(mean: float, interval: float, is_random: bool) -> str | None:
         if pd.isna(mean):
             return None
         if pd.isna(interval):
             return f"{mean:.6g}"
         if interval <= abs(mean) * 1e-6:
-            return f"{mean:.6g} ± 0"
+            return f"{mean:.6g} ({'every run' if is_random else 'not random'})"
         places = max(1 - int(f"{interval:.1e}".partition("e")[2]), 0)
         return f"{mean:.{places}f} ± {interval:.{places}f}"
 
     shown = table.copy()
+    random = shown.pop("random") if "random" in shown else [True] * len(shown)
     for name in [name for name in table.columns if name.endswith("ci95")]:
         mean = name.removesuffix("_ci95") if name != "ci95" else "difference"
-        shown[mean] = list(map(show, table[mean], shown.pop(name)))
+        shown[mean] = list(map(show, table[mean], shown.pop(name), random))
     if "percent" in shown:
         shown["percent"] = shown["percent"].round(2)
     is_all_finished = "unfinished" in shown and not shown["unfinished"].any()

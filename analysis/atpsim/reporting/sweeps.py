@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter
 
+from atpsim.errors import PartlyShownWarning
 from atpsim.reporting import style
 from atpsim.reporting.labels import label_setting, label_value, wrap
 from atpsim.reporting.layout import Layout
@@ -20,6 +21,7 @@ from atpsim.reporting.scales import Scale
 MAX_PANELS = 12
 MAX_ERROR_BARS = 25  # on a line; with more points, its intervals are a band
 MAX_LABELLED_CELLS = 12  # along each side of a heat map
+BAR_GROUP = 0.7  # of the room for one
 CEILING: dict[str, Any] = {"linestyle": "--", "linewidth": 1.0, "alpha": 0.7}
 
 
@@ -55,7 +57,7 @@ def _split_panels(layout: Layout) -> dict[str, pd.DataFrame]:
     groups = list(layout.means.groupby(layout.panels, sort=False, dropna=False))
     if len(groups) > MAX_PANELS:
         message = f"the figure shows {MAX_PANELS} of {len(groups)} panels; choose with --where"
-        warnings.warn(message, stacklevel=2)
+        warnings.warn(message, PartlyShownWarning, stacklevel=2)
     shown = [groups[index] for index in style.thin_out(len(groups), MAX_PANELS)]
     return {", ".join(map(label_setting, layout.panels, values)): rows for values, rows in shown}
 
@@ -82,13 +84,27 @@ def _draw_series(
                 handles[index] = _draw_line(axes, rows, colors[index], index, len(names))
             else:
                 handles[index] = _draw_bars(axes, rows, colors[index], index, len(names))
-        for (name, rows), marker in zip(
+        for (name, points), marker in zip(
             measured.items(), style.MARKERS * len(measured), strict=False
         ):
+            rows = points
+            for key in layout.panels:
+                rows = rows[rows[key].isna() | (rows[key] == means[key].iloc[0])]
+            # In its line's colour, where the file says which that is.
+            known = dict(zip(series.values, colors, strict=True)) if series else {}
+            own = [known.get(value, "k") for value in rows.get(layout.by, [None] * len(rows))]
             places = across.place(rows[layout.x])
-            (extras[f"measured: {name}"],) = axes.plot(
-                places, rows[layout.y], marker, color="k", mfc="none"
+            if not across.is_numeric:
+                shifts = {
+                    color: _shift_bar(index, len(names)) for index, color in enumerate(colors)
+                }
+                places = [
+                    place + shifts.get(color, 0) for place, color in zip(places, own, strict=True)
+                ]
+            axes.scatter(
+                places, rows[layout.y], 50, own or "k", marker=marker, edgecolors="k", zorder=3
             )
+            extras[f"measured: {name}"] = Line2D([], [], color="k", marker=marker, linestyle="")
         across.mark(axes)
         style.tidy(axes)
         axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}"))
@@ -119,9 +135,13 @@ def _draw_line(axes: Axes, rows: pd.DataFrame, color: str, index: int, count: in
     return axes.plot(places, mean, color=color, marker=marker if is_sparse else "", mfc="none")[0]
 
 
+def _shift_bar(index: int, count: int) -> float:
+    return (index - (count - 1) / 2) * BAR_GROUP / count
+
+
 def _draw_bars(axes: Axes, rows: pd.DataFrame, color: str, index: int, count: int) -> Artist:
-    width = 0.7 / count
-    middles = rows["place"] + (index - (count - 1) / 2) * width
+    width = BAR_GROUP / count
+    middles = rows["place"] + _shift_bar(index, count)
     bars = axes.bar(middles, rows["mean"], width, color=color)
     axes.errorbar(
         middles, rows["mean"], rows["ci95"], fmt="none", color="k", capsize=2, linewidth=1

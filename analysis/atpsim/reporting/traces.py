@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from atpsim.campaign.loader import Stored
-from atpsim.errors import InputError
+from atpsim.errors import InputError, PartlyShownWarning
 from atpsim.output.formats import from_csv_text
 from atpsim.reporting import style
 from atpsim.reporting.labels import label_setting, wrap
@@ -43,7 +43,7 @@ def draw_traces(stored: Stored) -> Figure:
         raise InputError(f"{stored.folder}: it has no traces; run with --trace window,queue,rtt")
     if len(found) > MAX_RUNS:
         message = f"the traces are of {MAX_RUNS} of {len(found)} points; choose with --where"
-        warnings.warn(message, stacklevel=2)
+        warnings.warn(message, PartlyShownWarning, stacklevel=2)
     runs = [list(found)[index] for index in style.thin_out(len(found), MAX_RUNS)]
     kinds = [kind for kind in KINDS if any(kind in found[run] for run in runs)]
     rows = [row for run in runs for row in stored.entries[run].results["flows"]]

@@ -173,7 +173,7 @@ def _check_datagram_keys(flow: Flow) -> None:
             names = (name for name, protocol in PROTOCOLS.items() if not protocol.is_reliable)
             raise flow.table.refuse(key, f"this is only for {', '.join(names)}")
     if flow.protocol is TCP and keys.read_time.ns:
-        raise flow.table.refuse("read_time", "ns-3's TCP cannot be read slowly; leave it at 0 s")
+        raise flow.table.refuse("read_time", "TCP is always read at once; leave it at 0 s")
     if keys.smallest_message and flow.total_bytes:
         raise flow.table.refuse(
             "smallest_message", "sizes can vary only with a duration and no bytes"

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from functools import cache
 from ipaddress import IPv4Address
 
+from atpsim.errors import IdleKeyWarning
 from atpsim.resolve.addresses import Addressing
-from atpsim.resolve.contracts import check_contract
+from atpsim.resolve.contracts import check_contract, find_slowest_rate
 from atpsim.resolve.flows import IP_MIN_MTU, Copy, Flow, FlowTable, resolve_flow
 from atpsim.resolve.network import Network, Use, build_network
 from atpsim.resolve.routes import Route, Router
@@ -18,6 +19,7 @@ from atpsim.scenario.protocols import TCP
 from atpsim.scenario.settings import Key, Settings, dotted, split_named, under, validate
 from atpsim.scenario.sweep import Sweep
 from atpsim.scenario.units import Duration, Rate, Window
+from atpsim.wire import LINKS
 
 # A segment with no payload, but with 40 bytes of options, must not be fragmented.
 TCP_MIN_DEVICE_MTU = 80
@@ -45,6 +47,11 @@ class Point:
     @property
     def is_live(self) -> bool:
         return any(host.keys.live for host in self.hosts.values())
+
+    def find_cell_rate(self, flow: Flow, route: Route) -> float:
+        """The cells per second of its slowest link, or of its contract if that is less."""
+        rate = min(LINKS[self.network.links[step.link].keys.type][1] for step in route.steps)
+        return min(rate, (flow.keys.shaping and find_slowest_rate(flow.keys)) or rate)
 
     def find_live_ends(self, flow: Flow) -> tuple[bool, bool]:
         """Whether its source and its destination are outside the simulation."""
@@ -90,7 +97,7 @@ def _warn_of_idle_keys(sweep: Sweep, points: list[Point]) -> None:
     for key in dict.fromkeys(suspects):
         if key[0] in ("flow", "flows") and key not in effective:
             reason = "each flow overrides it, or lacks the service or traffic that it is for"
-            warnings.warn(f"{dotted(key)} has no effect: {reason}", stacklevel=3)
+            warnings.warn(f"{dotted(key)} has no effect: {reason}", IdleKeyWarning, stacklevel=3)
 
 
 class _Resolver:
@@ -133,7 +140,7 @@ class _Resolver:
         own = dict(zip((flow.name for flow in owners), router.route_flows(owners), strict=True))
         routes = [own[flow.keys.shares or flow.name] for flow in flows]
         arp_routes = _route_to_arp_server(router, flows, uses[-1]) if scenario.arp_server else []
-        swept = {dotted(key): _look_up(scenario, key) for key in self._sweep.axes}
+        swept = {dotted(key): look_up(scenario, key) for key in self._sweep.axes}
         return Point(
             swept, settings, scenario, default_host, network, hosts, flows, routes, arp_routes
         )
@@ -196,7 +203,7 @@ def _route_to_arp_server(router: Router, flows: list[Flow], server: Use) -> list
             routes.append(route)
     if not calls:
         reason = 'only tcp and udp flows with circuit = "switched" ask it'
-        warnings.warn(f"arp_server has no effect: {reason}", stacklevel=2)
+        warnings.warn(f"arp_server has no effect: {reason}", IdleKeyWarning, stacklevel=2)
     return routes
 
 
@@ -223,7 +230,7 @@ def _find_ip_mtus(flows: list[Flow]) -> dict[str, int]:
     return mtus
 
 
-def _look_up(scenario: schema.Scenario, key: Key) -> object:
+def look_up(scenario: schema.Scenario, key: Key) -> object:
     value: object = scenario
     for part in key:
         if isinstance(value, dict):

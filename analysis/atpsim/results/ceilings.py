@@ -1,10 +1,9 @@
 """The goodput that a flow's path and contract allow it, with nothing else on the network."""
 
-from atpsim.resolve.contracts import find_slowest_rate
 from atpsim.resolve.flows import Flow
 from atpsim.resolve.points import Point
 from atpsim.resolve.routes import Route
-from atpsim.wire import IP_HEADER, LINKS, UDP_HEADER, count_cells
+from atpsim.wire import IP_HEADER, UDP_HEADER, count_cells
 
 
 def find_ceiling_mbps(point: Point, flow: Flow, route: Route) -> float | None:
@@ -12,8 +11,7 @@ def find_ceiling_mbps(point: Point, flow: Flow, route: Route) -> float | None:
     if flow.has_echoes or flow.keys.smallest_message:
         return None
     network = point.network
-    rate = min(LINKS[network.links[step.link].keys.type][1] for step in route.steps)
-    rate = min(rate, (flow.keys.shaping and find_slowest_rate(flow.keys)) or rate)
+    rate = point.find_cell_rate(flow, route)
     survival = 1.0
     for step in route.steps[:-1]:
         survival *= 1 - network.switches[step.node].cell_loss

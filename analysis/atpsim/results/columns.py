@@ -35,6 +35,7 @@ _FLOW_COLUMNS = [
     Column("cells_dropped", COUNT, "For any reason"),
     Column("retransmissions", COUNT, "Packets that the sender sent again"),
     Column("timeouts", COUNT, "Expiries of the sender's timer"),
+    _detail("mss", COUNT, "The bytes in TCP's full segments, as agreed with the peer", "MSS"),
     _detail("cells_delivered", COUNT, "Those that reached the receiver"),
     _detail("cells_in_flight", COUNT, "Those neither delivered nor dropped at the end"),
     _detail("host_drops", COUNT, "Good frames that the receiving host had no room for"),
@@ -69,6 +70,7 @@ _FLOW_COLUMNS = [
     Column("rejected_at", MAYBE_TEXT, "The link that had no room for its contract"),
     Column("ceiling_mbps", NUMBER, "[What its path allows](results.md#the-ceiling)"),
     Column("limited_by", MAYBE_TEXT, "[What held it back](results.md#what-limited-a-flow)"),
+    _detail("limit_keys", MAYBE_TEXT, "The keys that would lift that limit"),
 ]
 _LIVE_COLUMNS = [
     Column("carrier_drops", COUNT, "Frames that were malformed, from a stranger, or had no room"),
@@ -95,8 +97,9 @@ _PORT_COLUMNS = [
 
 _REJECTION = ["hop", "backward", "needed", "free"]
 _COUNTS = ["frames_lost", "messages_lost", "last_delivery_ns", *PORT_DROPS, *_OTHER_DROPS]
+_CAUSES = ["reverse_cells", "reverse_dropped", "delayed_acks", "gave_up"]
 _EMULATION = ["cause", "stop_ns", "lag_samples", "late_samples"]
 
-FLOWS = Table(_FLOW_COLUMNS, ("run", "flow"), _REJECTION + _COUNTS)
+FLOWS = Table(_FLOW_COLUMNS, ("run", "flow"), _REJECTION + _COUNTS + _CAUSES)
 LIVE = Table(_FLOW_COLUMNS + _LIVE_COLUMNS, FLOWS.naming, [*FLOWS.working, *_EMULATION])
 PORTS = Table(_PORT_COLUMNS, ("run", "switch", "link", "towards"), _OTHER_DROPS)

@@ -5,16 +5,20 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from atpsim.resolve.contracts import find_slowest_rate
-from atpsim.resolve.flows import Flow
 from atpsim.resolve.points import Point
 from atpsim.results.ceilings import find_bytes_per_cell
-from atpsim.results.link_loads import (
-    Load,
-    find_busiest_links,
-    find_delay_seconds,
-    find_sending_seconds,
-)
+from atpsim.results.limits import FlowRun, Limit
+from atpsim.results.link_loads import Load, find_delay_seconds, find_loads, find_sending_seconds
+from atpsim.results.losses import blame_losses, explain_giving_up
 from atpsim.results.tables import Row
+from atpsim.results.waits import (
+    FAIRLY_NEAR,
+    find_binding_cap,
+    find_card,
+    find_delayed_acks,
+    find_slow_start,
+    find_stall,
+)
 from atpsim.scenario import schema
 
 BUSY = 0.85  # a link, CPU or contract that is used this much is a limit
@@ -23,109 +27,145 @@ COSTLY_LOSS = 0.1
 NOTABLE_LOSS = 0.01
 
 
-class Limit(NamedTuple):
+class _Use(NamedTuple):
+    share: float
     name: str
-    evidence: str
+    wording: str  # with {} for the share
+    keys: tuple[str, ...]
 
 
 def find_limits(point: Point, rows: Sequence[Row]) -> list[Limit | None]:
-    loads = find_busiest_links(point, rows)
+    loads = find_loads(point, rows)
     return [
-        _Run(point, index, row, loads[index]).judge() if index in loads else _judge_stalled(row)
-        for index, row in enumerate(rows)
+        _Judge(point, index, row, loads.get(index, [])).judge() for index, row in enumerate(rows)
     ]
 
 
-def _judge_stalled(row: Row) -> Limit | None:
-    """Nothing was delivered."""
-    if row["status"] == "rejected":
-        return Limit("contract", f"link {row['rejected_at']} had no room for it")
-    return _blame_losses(row) if row["cells_dropped"] or row["frames_lost"] else None
-
-
-def _blame_losses(row: Row) -> Limit:
-    dropped = row["cells_dropped"]
-    policed = row["dropped_policed"] + min(row["dropped_clp_threshold"], row["cells_tagged"])
-    unread = row["host_drops"] + row.get("socket_drops", 0)
-    if policed > dropped / 2:
-        return Limit("contract", f"{policed:,} cells broke its contract and were dropped")
-    if row["dropped_fifo_full"] > dropped / 2:
-        return Limit("host", f"the receiver's adapter lost {row['dropped_fifo_full']:,} cells")
-    if unread > row["crc_errors"]:
-        return Limit("host", f"the receiver had no room for {unread:,} good packets")
-    evidence = f"{row['frames_lost']:,} of its {row['frames_sent']:,} frames were lost"
-    if "retransmissions" in row:
-        evidence += f" (resent: {row['retransmissions']:,}, timeouts: {row['timeouts']:,})"
-    return Limit("loss", evidence)
-
-
 @dataclass(frozen=True)
-class _Run:
-    point: Point
-    index: int
-    row: Row
-    load: Load
+class _Judge(FlowRun):
+    loads: list[Load]  # none if nothing was delivered
 
-    @property
-    def flow(self) -> Flow:
-        return self.point.flows[self.index]
-
-    def judge(self) -> Limit:
-        keys, row = self.flow.keys, self.row
-        if keys.traffic == "echo":
+    def judge(self) -> Limit | None:
+        row = self.row
+        if row["status"] == "rejected":
+            link = row["rejected_at"]
+            return Limit("contract", f"link {link} had no room for it", (f"links.{link}.type",))
+        if "gave_up" in row:
+            return explain_giving_up(self)
+        if not self.loads:
+            return blame_losses(self) if row["cells_dropped"] or row["frames_lost"] else None
+        if self.flow.keys.traffic == "echo":
             return self._judge_echo()
+        return self._judge_transfer()
+
+    def _judge_transfer(self) -> Limit:
+        keys, row = self.flow.keys, self.row
         use, busiest = self._find_busiest()
         lost = row.get("message_loss_percent", 0) / 100
         if keys.traffic in schema.PACED_TRAFFIC:
             if lost >= NOTABLE_LOSS and use < BUSY:
-                return _blame_losses(row)
+                return blame_losses(self)
             if lost < NOTABLE_LOSS and self._gets_what_it_offers(is_crowded=use >= BUSY):
-                return Limit("application", f"it sent only as its rate of {keys.rate} allows")
-        if use >= BUSY and self._wastes_cells():
-            return _blame_losses(row)
+                evidence = f"it sent only as its rate of {keys.rate} allows"
+                return Limit("application", evidence, self.name_keys("rate"))
+        if use >= BUSY and busiest.name != "acks" and self._wastes_cells():
+            return blame_losses(self)
         delay = find_delay_seconds(self.point, self.index)
-        if use >= BUSY and delay > row["seconds"] / 2:
-            return Limit(
-                "wire", f"crossing the links took {delay / row['seconds']:.0%} of its time"
-            )
-        if use < FULL and (cap := self._find_binding_cap(strictly=use >= BUSY)):
-            return cap
+        if delay > row["seconds"] / 2:
+            evidence = f"crossing the links took {delay / row['seconds']:.0%} of its time"
+            return Limit("wire", evidence, self.name_on_links("delay"))
+        if use >= FULL:
+            return busiest
+        if limit := find_delayed_acks(self) or find_binding_cap(self):
+            return limit
         if use >= BUSY:
             return busiest
-        if row.get("retransmissions") or row.get("timeouts") or lost >= COSTLY_LOSS:
-            return _blame_losses(row)
+        if lost >= COSTLY_LOSS or self._has_repaired_losses():
+            return blame_losses(self)
         if keys.service == "abr":
-            return Limit("contract", "ABR's allowed rate left the links room")
-        if not self.flow.protocol.is_reliable or (use >= 0.5 and busiest.name == "host"):
+            evidence = "ABR's allowed rate left the links room"
+            return Limit("contract", evidence, self.name_keys("service"))
+        if limit := find_binding_cap(self, FAIRLY_NEAR):
+            return limit
+        if use >= 0.5 and (busiest.name == "host" or not self.flow.protocol.is_reliable):
             return busiest
-        return Limit("window", f"its congestion window was too small: {busiest.evidence}")
+        unknown = Limit("unknown", f"nothing was full: {busiest.evidence}")
+        if not self.flow.protocol.is_reliable:
+            return unknown
+        return find_stall(self) or find_slow_start(self) or find_card(self) or unknown
+
+    def _has_repaired_losses(self) -> bool:
+        row = self.row
+        has_lost = row["frames_lost"] or row["cells_dropped"] or row["reverse_dropped"]
+        return bool(has_lost and (row.get("retransmissions") or row.get("timeouts")))
 
     def _find_busiest(self) -> tuple[float, Limit]:
+        uses = self._list_uses()
+        top = max(uses, key=lambda use: use.share)
+        # Lifting one of two equal links, or CPUs, would leave the other in its place.
+        equals = [use for use in uses if use.name == top.name and use.share >= BUSY * top.share]
+        keys = tuple(dict.fromkeys(key for use in equals for key in use.keys))
+        before, _, after = top.wording.rpartition("{}")  # a link's name may hold braces
+        return top.share, Limit(top.name, f"{before}{min(top.share, 1):.0%}{after}", keys)
+
+    def _list_uses(self) -> list[_Use]:
         keys, row = self.flow.keys, self.row
         seconds = find_sending_seconds(self.point, self.index, row)
-        uses = [(self.load.share, "wire", f"link {self.load.link} was {{}} busy")]
-        for end in ("sender", "receiver"):
-            uses.append(
-                (row.get(f"{end}_cpu_percent", 0) / 100, "host", f"the {end}'s CPU was {{}} busy")
+        uses = [
+            _Use(share, "wire", f"link {link} was {{}} busy", (f"links.{link}.type",))
+            for share, link in self.loads
+        ]
+        for end, key in zip(("sender", "receiver"), self.name_on_hosts("cpu_speed"), strict=True):
+            share = row.get(f"{end}_cpu_percent", 0) / 100
+            uses.append(_Use(share, "host", f"the {end}'s CPU was {{}} busy", (key,)))
+        receiver = self.flow.destination
+        bus = row["cells_delivered"] * self.point.hosts[receiver].keys.fifo_per_cell.ns / 1e9
+        uses.append(
+            _Use(
+                bus / seconds,
+                "host",
+                "the receiver's bus was {} busy",
+                (f"hosts.{receiver}.fifo_per_cell",),
             )
+        )
         reading = row.get("messages_delivered", 0) * keys.read_time.ns / 1e9 / seconds
-        uses.append((reading, "host", "the receiver spent {} of its time reading"))
+        uses.append(
+            _Use(
+                reading,
+                "host",
+                "the receiver spent {} of its time reading",
+                self.name_keys("read_time"),
+            )
+        )
+        owner = self.find_owner()
+        keys = owner.flow.keys
         if keys.shaping and (contract := find_slowest_rate(keys)):
             share = (row["cells_sent"] + row["rm_cells"]) / seconds / contract
-            own = (share, "contract", f"it used {{}} of its {contract:,.0f} cells/s")
+            rates = owner.name_keys(*(["scr", "pcr"] if keys.service == "vbr" else ["pcr"]))
+            own = _Use(share, "contract", f"it used {{}} of its {contract:,.0f} cells/s", rates)
             uses = [own] if share >= FULL else [*uses, own]  # however full others make the link
-        use, name, wording = max(uses, key=lambda use: use[0])
-        before, _, after = wording.rpartition("{}")  # a link's name may hold braces
-        return use, Limit(name, f"{before}{min(use, 1):.0%}{after}")
+        if keys.shaping and keys.reverse_pcr:
+            share = row["reverse_cells"] / seconds / keys.reverse_pcr.cells_per_second
+            name, cargo = ("contract", "echoes") if self.flow.has_echoes else ("acks", "ACKs")
+            wording = f"the {cargo} fill {{}} of the way back, which has {keys.reverse_pcr}"
+            uses.append(_Use(share, name, wording, owner.name_keys("reverse_pcr")))
+        return uses
 
     def _judge_echo(self) -> Limit:
         row = self.row
-        if row.get("timeouts") or row.get("message_loss_percent", 0) / 100 >= NOTABLE_LOSS:
-            return _blame_losses(row)
+        if (self._has_repaired_losses() and row["timeouts"]) or row.get(
+            "message_loss_percent", 0
+        ) / 100 >= NOTABLE_LOSS:
+            return blame_losses(self)
         cpus = (row.get("sender_cpu_percent", 0) + row.get("receiver_cpu_percent", 0)) / 100
         if cpus >= 0.5:
-            return Limit("host", f"the two CPUs took {min(cpus, 1):.0%} of the time")
-        return Limit("application", "it waits for each echo before it sends again")
+            evidence = f"the two CPUs took {min(cpus, 1):.0%} of the time"
+            return Limit("host", evidence, self.name_on_hosts("cpu_speed"))
+        use, busiest = self._find_busiest()
+        if use >= BUSY:
+            return busiest
+        evidence = "it waits for each echo before it sends again"
+        return find_delayed_acks(self) or Limit("application", evidence, self.name_keys("traffic"))
 
     def _gets_what_it_offers(self, is_crowded: bool) -> bool:
         keys = self.flow.keys
@@ -137,25 +177,14 @@ class _Run:
         if self.row["goodput_mbps"] >= offered * (FULL if is_steady else BUSY):
             return True
         # A random source may offer less than its mean in any one run.
-        return not (is_steady or is_crowded or self._find_binding_cap() or self.row.get("timeouts"))
+        return not (
+            is_steady or is_crowded or find_binding_cap(self) or self._has_repaired_losses()
+        )
 
     def _wastes_cells(self) -> bool:
         """Whether many of the cells that arrived brought the application nothing."""
         row = self.row
-        if not (row["frames_lost"] or row.get("retransmissions") or row.get("socket_drops")):
+        if not (row["frames_lost"] or row.get("socket_drops")):
             return False
         useful: float = row["bytes_delivered"] / find_bytes_per_cell(self.flow)
         return bool(useful < (1 - COSTLY_LOSS) * row["cells_delivered"] or row["dropped_policed"])
-
-    def _find_binding_cap(self, strictly: bool = False) -> Limit | None:
-        flow, row = self.flow, self.row
-        if not flow.protocol.is_reliable:
-            return None
-        cap = min(flow.window_bytes or flow.buffer, flow.buffer)
-        round_trip = row["frame_latency_ms"] / 1e3 + find_delay_seconds(self.point, self.index)
-        # This round trip leaves out the hosts' work, so a flow at its cap may seem well below it.
-        share = 0.7 if strictly or row["retransmissions"] else 0.3
-        if row["goodput_mbps"] < share * cap * 8e-6 / round_trip:
-            return None
-        key = "window" if cap == flow.window_bytes else "buffer"
-        return Limit("window", f"flow.{key} lets it send {cap:,} bytes in each round trip")

@@ -4,8 +4,15 @@ from collections.abc import Sequence
 
 from atpsim.resolve.points import Point
 from atpsim.results.columns import PORT_DROPS
-from atpsim.results.diagnosis import Limit
+from atpsim.results.limits import Limit
 from atpsim.results.tables import Row
+
+_CAUSES = {
+    "loss": "loss",
+    "acks": "acknowledgements",
+    "stall": "a stall",
+    "unknown": "a cause that is not known",
+}
 
 
 def explain_run(
@@ -27,7 +34,7 @@ def _explain_flow(row: Row, limit: Limit | None) -> str:
     if not limit:
         return f"{row['flow']} delivered nothing before the run ended"
     rate = f"got {row['goodput_mbps']:.4g} Mb/s" if "goodput_mbps" in row else "was rejected"
-    cause = limit.name if limit.name == "loss" else f"the {limit.name}"
+    cause = _CAUSES.get(limit.name, f"the {limit.name}")
     return f"{row['flow']} {rate}, limited by {cause}: {limit.evidence}"
 
 

@@ -57,7 +57,7 @@ def _measure(point: Point, flow: Flow, route: Route, record: Fields) -> Row:
         return row | {"rejected_at": route.steps[row["hop"]].link}
     row |= {"goodput_mbps": 0.0, "ceiling_mbps": find_ceiling_mbps(point, flow, route)}
     for unit, lost in (("frame", "frames_lost"), ("cell", "cells_dropped")):
-        # What is still on its way row neither way.
+        # What is still on its way counts neither way.
         if settled := row.get(lost, 0) + row.get(f"{unit}s_delivered", 0):
             row[f"{unit}_loss_ratio"] = float(f"{row[lost] / settled:.6g}")
 

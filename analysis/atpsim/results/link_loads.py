@@ -35,8 +35,8 @@ def find_sending_seconds(point: Point, index: int, row: Row) -> float:
     return max(seconds - find_delay_seconds(point, index), 1e-9)
 
 
-def find_busiest_links(point: Point, rows: Sequence[Row]) -> dict[int, Load]:
-    """For each flow that ran, by its index. A flow's cells are taken as spread over its time."""
+def find_loads(point: Point, rows: Sequence[Row]) -> dict[int, list[Load]]:
+    """Of the links of each flow that ran, by its index. Cells count as evenly spread in time."""
     uses: dict[Step, list[_Use]] = defaultdict(list)
     for index, (flow, route, row) in enumerate(zip(point.flows, point.routes, rows, strict=True)):
         if "seconds" in row:
@@ -45,7 +45,7 @@ def find_busiest_links(point: Point, rows: Sequence[Row]) -> dict[int, Load]:
             for hop, step in enumerate(route.steps):
                 cells = row["cells_delivered" if hop else "cells_sent"] + row["rm_cells"]
                 uses[step].append(_Use(index, start, end, 0 if flow.keys.shares else cells))
-    busiest: dict[int, Load] = {}
+    loads: dict[int, list[Load]] = defaultdict(list)
     for step, users in uses.items():
         capacity = LINKS[point.network.links[step.link].keys.type][1]
         for use, rate in zip(users, _find_total_rates(users), strict=True):
@@ -53,9 +53,8 @@ def find_busiest_links(point: Point, rows: Sequence[Row]) -> dict[int, Load]:
                 point, use.flow, rows
             ):
                 continue  # a full link of its own is not what holds it back
-            if use.flow not in busiest or rate / capacity > busiest[use.flow].share:
-                busiest[use.flow] = Load(rate / capacity, step.link)
-    return busiest
+            loads[use.flow].append(Load(rate / capacity, step.link))
+    return dict(loads)
 
 
 def _overruns_a_switch(point: Point, index: int, rows: Sequence[Row]) -> bool:

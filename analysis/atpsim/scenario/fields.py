@@ -58,6 +58,10 @@ def fraction(low: float | str, high: float) -> Kind:
     return _bounded("fraction", units.parse_fraction, low, high)
 
 
+def factor(low: float, high: float) -> Kind:
+    return _bounded("factor", units.parse_fraction, low, high)
+
+
 def _pick(names: tuple[str, ...], value: object) -> str:
     if value in names:
         return str(value)

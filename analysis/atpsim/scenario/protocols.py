@@ -39,7 +39,7 @@ ATP = Protocol(
     default_message=100_000,
 )
 TCP = Protocol(
-    socket="TcpSocket",
+    socket="MendedTcpSocket",
     stack="ip",
     header=wire.IP_HEADER + wire.TCP_HEADER,
     is_reliable=True,

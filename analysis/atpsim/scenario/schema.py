@@ -188,6 +188,11 @@ class Host(Table):
     socket_buffer: Buffer = key(
         4 * 2**20, "For tcp, udp, aal5 and aal34. The smaller of a flow's two hosts' applies"
     )
+    cpu_speed: Annotated[float, fields.factor(0.001, 1e6)] = attribute(
+        "AtmHost::CpuSpeed",
+        "Every CPU time is divided by this, so 2 is twice as fast",
+        label="CPU speed",
+    )
     per_call: Cost = attribute("AtmHost::PerCall", "CPU time for a write or a read")
     copy_per_byte: ByteCost = byte_attribute(
         "AtmHost::CopyPerByte", "CPU time for each byte written or read"

@@ -1,5 +1,7 @@
 """What a paper says, beside what the simulator gives."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -8,11 +10,12 @@ import pandas as pd
 
 from atpsim.output.formats import to_csv
 
-Kind = Literal["derived", "fitted", "predicted", ""]
+Kind = Literal["derived", "fitted", "built in", "predicted", ""]
 
 FILE = "claims.csv"
-REPRODUCED, NOT_REPRODUCED, OUT_OF_SCOPE = VERDICTS = (
+REPRODUCED, CALIBRATED, NOT_REPRODUCED, OUT_OF_SCOPE = VERDICTS = (
     "reproduced",
+    "calibrated",
     "not reproduced",
     "out of scope",
 )
@@ -28,21 +31,35 @@ class Claim:
     verdict: str
 
 
+def _judge(holds: object, kind: Kind) -> str:
+    """A claim that set a constant, or that the model could not fail, is no test of the model."""
+    if not holds:
+        return NOT_REPRODUCED
+    return CALIBRATED if kind in ("fitted", "built in") else REPRODUCED
+
+
 def figure(
     claim: str, published: float, simulated: float, unit: str, kind: Kind, within: float = 10
 ) -> Claim:
-    """A number, which is reproduced if its error is within so many percent."""
+    """A number, which holds if its error is within so many percent."""
+    if not math.isfinite(simulated):
+        return Claim(claim, f"{published:,g}{unit}", "none", None, kind, NOT_REPRODUCED)
     error = round((simulated / published - 1) * 100, 2)
-    verdict = REPRODUCED if abs(error) <= within else NOT_REPRODUCED
+    verdict = _judge(abs(error) <= within, kind)
     digits = max(len(f"{published:g}".replace(".", "").lstrip("0")), 3)
     return Claim(
-        claim, f"{published:,g}{unit}", f"{simulated:,.{digits}g}{unit}", error, kind, verdict
+        claim,
+        f"{published:,g}{unit}",
+        f"{float(f'{simulated:.{digits}g}'):,g}{unit}",
+        error,
+        kind,
+        verdict,
     )
 
 
 def effect(claim: str, simulated: str, holds: object, kind: Kind) -> Claim:
     """A statement with no number to compare."""
-    return Claim(claim, "", simulated, None, kind, REPRODUCED if holds else NOT_REPRODUCED)
+    return Claim(claim, "", simulated, None, kind, _judge(holds, kind))
 
 
 def trial(proposal: str, simulated: str, helps: object, kind: Kind) -> Claim:
@@ -54,7 +71,7 @@ def not_modelled(claim: str, reason: str) -> Claim:
     return Claim(claim, "", reason, None, "", OUT_OF_SCOPE)
 
 
-def write_claims(claims: list[Claim], folder: Path) -> pd.DataFrame:
+def write_claims(claims: Sequence[Claim], folder: Path) -> pd.DataFrame:
     table = pd.DataFrame(claims)
     (folder / FILE).write_text(to_csv(table), encoding="utf-8")
     return table

@@ -6,6 +6,7 @@ import pandas as pd
 
 from atpsim.output.pages import write_page
 from atpsim.studies import claims
+from atpsim.studies.what_if import is_what_if
 
 TITLES = {
     "atp-report": "Yang, *ATP Implementation and Performance*",
@@ -27,7 +28,7 @@ def write_index(out: Path) -> None:
     papers = {
         name: (title, pd.read_csv(out / name / claims.FILE))
         for name, title in TITLES.items()
-        if (out / name / claims.FILE).exists()
+        if (out / name / claims.FILE).exists() and not is_what_if(out / name)
     }
     others = {page: title for page, title in OTHER_PAGES.items() if (out / page).exists()}
     template = Path(__file__).with_name("index.md.j2")

@@ -1,14 +1,15 @@
-"""What the studies share: running their scenarios, and publishing a paper's page."""
+"""What the studies share: running their scenarios, and publishing their pages."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
 
-from atpsim.api import run
+from atpsim.api import run_scenario
+from atpsim.campaign.outcomes import Outcome
 from atpsim.errors import RunError
 from atpsim.installation import SCENARIOS
 from atpsim.output.formats import to_csv
@@ -23,14 +24,25 @@ Keys = Mapping[str, object]
 @dataclass(frozen=True)
 class Paper:
     name: str
-    jobs: int | None
+    jobs: int | None = None
+    overrides: Keys = field(default_factory=dict)  # of any key in any scenario
+
+    def choose_keys(self, path: Path, keys: Keys) -> Keys:
+        return {**keys, **self.overrides}
+
+    def run_scenario(self, scenario: str, keys: Keys | None = None, **options: Any) -> Outcome:
+        path = SCENARIOS / self.name / f"{scenario}.toml"
+        outcome = run_scenario(
+            path, set=self.choose_keys(path, keys or {}), jobs=self.jobs, **options
+        )
+        outcome.raise_failures()
+        if not outcome.table["intact"].all():
+            raise RunError(f"{path.name}: wrong bytes were delivered")
+        return outcome
 
     def run(self, scenario: str, keys: Keys | None = None, **options: Any) -> pd.DataFrame:
         """Swept keys' columns go by their last names, such as `message`."""
-        path = SCENARIOS / self.name / f"{scenario}.toml"
-        table = run(path, set=keys, jobs=self.jobs, **options)
-        if not table["intact"].all():
-            raise RunError(f"{path.name}: wrong bytes were delivered")
+        table = self.run_scenario(scenario, keys, **options).table
         table = table.drop(columns="flow.protocol", errors="ignore")  # `protocol` says the same
         return table.rename(columns=lambda name: name.rpartition(".")[2])
 
@@ -46,18 +58,23 @@ class Paper:
         folder: Path,
         tables: Mapping[str, pd.DataFrame],
         figures: Mapping[str, Figure],
-        claims: list[Claim],
-        profiles: Sequence[str],
+        claims: Sequence[Claim] = (),
+        profiles: Sequence[str] = (),
+        **values: object,
     ) -> None:
+        """The page's template gets the tables, the claims, the profiles and any other values."""
         for name, table in tables.items():
             rounded = table.map(lambda x: float(f"{x:.6g}") if isinstance(x, float) else x)
             (folder / f"{name}.csv").write_text(to_csv(rounded), encoding="utf-8")
         for name, figure in figures.items():
             save(figure, folder / f"{name}.png")
-        write_page(
-            Path(__file__).with_name(self.name.replace("-", "_")) / "page.md.j2",
-            folder / "README.md",
-            **tables,
-            claims=write_claims(claims, folder),
-            profiles={name: read_profile(BUILT_IN / f"{name}.toml") for name in profiles},
-        )
+        constants = {name: read_profile(BUILT_IN / f"{name}.toml") for name in profiles}
+        self.write_page(folder, claims, {**tables, **values, "profiles": constants})
+
+    def write_page(self, folder: Path, claims: Sequence[Claim], values: Keys) -> None:
+        template = Path(__file__).with_name(self.name.replace("-", "_")) / "page.md.j2"
+        table = write_claims(claims, folder) if claims else None
+        write_page(template, folder / "README.md", **{"claims": table, **values})
+
+
+Study = Callable[[Paper, Path], None]  # it fills the folder

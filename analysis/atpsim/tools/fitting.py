@@ -2,6 +2,7 @@
 
 import os
 import re
+import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -14,9 +15,9 @@ from scipy.optimize import least_squares
 
 from atpsim.api import run
 from atpsim.errors import InputError, RunError
+from atpsim.reporting.measurements import Measurement, read_measurements
 from atpsim.scenario.profiles import Constant, format_profile, locate_profile, read_profile
 from atpsim.scenario.settings import read_text
-from atpsim.tools.measurements import Measurement, read_measurements
 
 FITTED = "fitted"  # how the basis of a free constant starts
 
@@ -110,6 +111,12 @@ def fit_measurements(
         raise InputError(
             f"{count} measured values can fix from 1 to {count} constants, not {len(guesses)}; "
             'name each as in --constant "ip.receive_per_byte=50 ns"'
+        )
+    if len(guesses) == count:
+        warnings.warn(
+            f"there are as many constants as measured values ({count}), so nothing is left "
+            "over to test the fit: small errors do not show that the model is right",
+            stacklevel=2,
         )
     fixed = {key: constant.value for key, constant in profile.items()}
 

@@ -26,7 +26,7 @@ def test_each_tcp_variant_delivers(congestion, sack):
     keys = {"flow.tcp.congestion": congestion, "flow.tcp.sack": sack, "flow.tcp.timestamps": True}
     row = one_row(keys, protocol="tcp", loss=1e-3, bytes="2 MiB")
     assert (row.status, row.intact) == ("complete", True)
-    assert row.retransmissions >= row.timeouts > 0
+    assert row.retransmissions >= max(row.timeouts, row.crc_errors - 1) > 0
 
 
 def test_nagle_does_not_hold_back_a_lost_short_segment():

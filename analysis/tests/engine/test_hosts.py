@@ -153,7 +153,7 @@ def test_aal34_loses_only_the_frames_that_lose_a_cell():
 @pytest.mark.parametrize(
     ("keys", "complaint"),
     [
-        ({"flow.protocol": "tcp", "flow.read_time": "1 ms"}, "cannot be read slowly"),
+        ({"flow.protocol": "tcp", "flow.read_time": "1 ms"}, "always read at once"),
         ({"flow.loopback": True}, "only for udp, aal5, aal34"),
         ({"flow.protocol": "aal34", "flow.message": 9181}, "aal34 does not fragment"),
         ({"flow.protocol": "udp", "flow.smallest_message": 10}, "only with a duration"),
@@ -164,3 +164,21 @@ def test_aal34_loses_only_the_frames_that_lose_a_cell():
 def test_keys_that_do_not_go_together_are_refused(keys, complaint):
     with pytest.raises(InputError, match=complaint):
         atpsim.run(set=keys)
+
+
+@pytest.mark.parametrize("protocol", ["aal5", "tcp", "atp"])
+def test_a_cpu_of_twice_the_speed_is_one_of_half_the_costs(protocol):
+    costs = {
+        "per_call": 200,
+        "call_processing": 900,
+        "ip.send_per_packet": 3000,
+        "atp.startup": 700,
+    }
+    keys = {"flow.circuit": "switched", "flow.message": 2000}
+    slow, half = ({f"host.{key}": f"{cost // n} us" for key, cost in costs.items()} for n in (1, 2))
+    rows = [
+        one_row(keys | host, protocol=protocol, bytes="1 MB")
+        for host in (slow, slow | {"host.cpu_speed": 2}, half)
+    ]
+    assert (rows[1].seconds, rows[1].setup_ms) == (rows[2].seconds, rows[2].setup_ms)
+    assert rows[1].seconds < 0.8 * rows[0].seconds

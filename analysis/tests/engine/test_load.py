@@ -88,6 +88,7 @@ def test_a_buffer_as_large_as_the_tcp_windows_loses_nothing(sources, mtu, window
     cells = sources * window * cells_for(mtu + 8)
     keys = flow(protocol="tcp", count=sources, mtu=mtu, window=window) | {"duration": "150 ms"}
     keys["flow.tcp.congestion"] = "newreno"  # whose slow start goes on until the window is full
+    keys["flow.tcp.rack"] = False  # a probe is a second copy, beyond the window
     table = atpsim.run(set=keys | {"switch.buffer": [cells, cells * 3 // 4]})
     enough, less = table.groupby("switch.buffer", sort=False)["cells_dropped"].sum()
     assert enough == 0

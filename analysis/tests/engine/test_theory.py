@@ -97,7 +97,8 @@ def test_a_transport_fills_a_cbr_circuit_whose_rate_counts_whole_cells(protocol)
 
 
 def test_tcp_fills_a_circuit_so_slow_that_a_segment_takes_a_second():
-    row = one_row({"flow.service": "cbr", "flow.pcr": "64 kb/s"}, protocol="tcp", bytes=914_000)
+    keys = {"flow.service": "cbr", "flow.pcr": "64 kb/s"}
+    row = one_row(keys, protocol="tcp", bytes=914_000)
     assert row.goodput_mbps == pytest.approx(ceiling_mbps("tcp", 9180, 64e3 / 424), rel=0.005)
 
 

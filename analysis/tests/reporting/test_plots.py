@@ -155,3 +155,27 @@ def test_a_wrong_option_says_what_there_is(tmp_path, options, complaint):
     result = command("plot", tmp_path, *options.split())
     assert (result.returncode, list(tmp_path.glob("plot*"))) == (2, [])
     assert complaint in result.stderr
+
+
+def test_measurements_from_a_spreadsheet_go_to_their_panel_and_line(tmp_path):
+    out = tmp_path / "out"
+    sweep = {
+        "link.delay": ["0.5 ms", "1 ms", "2 ms"],
+        "flow.protocol": ["atp", "tcp"],
+        "link.type": ["oc3", "ds3"],
+    }
+    atpsim.run(set=sweep, bytes="60 kB", out=out)
+    path = tmp_path / "measured.csv"
+    path.write_text(
+        "Our lab\n\nProtocol;link.delay;link.type;Goodput (Mb/s)\n"
+        "TCP;1500 us;T3;12,5\nATP;1 ms;OC-3;0\nATP;1 ms;oc12;99\n"
+    )
+    stored = load_campaign(out)
+    with pytest.warns(UserWarning, match="link.type = oc12, unlike any run"):
+        figure = draw_means(stored, lay_out(stored, Choices()), [path])
+    points = [axes.collections[-1] for axes in figure.axes]
+    assert [each.get_offsets().tolist() for each in points] == [
+        [[1, 0], [1, 99]],
+        [[1.5, 12.5], [1, 99]],
+    ]
+    assert points[0].get_facecolor()[0].tolist() != points[1].get_facecolor()[0].tolist()

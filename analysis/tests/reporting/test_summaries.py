@@ -94,3 +94,11 @@ def test_names_stay_text_in_latex():
     assert (
         rows[4] == r"{[}\textbackslash{}input\{x\}\$\_\%\&\#\textasciicircum{}\textasciitilde{} \\"
     )
+
+
+def test_repeats_that_are_all_alike_are_said_not_to_be_random(tmp_path):
+    atpsim.run(loss=[0, 1e-4, 1e-12], bytes="2 MB", runs=3, out=tmp_path)
+    shown = join_intervals(atpsim.summarize(tmp_path, ["goodput_mbps", "host_drops"]))
+    assert shown["goodput_mbps"][0].endswith(" (not random)")
+    assert " ± " in shown["goodput_mbps"][1]
+    assert list(shown["host_drops"]) == ["0 (not random)", "0 (every run)", "0 (every run)"]

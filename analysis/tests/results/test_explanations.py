@@ -2,6 +2,8 @@
 
 import atpsim
 import pytest
+from relaxing import GAIN, try_lifting
+from seeded_scenarios import draw_ordinary_scenario, list_seeds
 from support import ceiling_mbps, command, one_row
 
 FAR = {"link.delay": "2 ms"}
@@ -12,7 +14,11 @@ LOSSLESS = {"switch.cell_loss": 0}
 # The limit, a scenario, and what lifts it.
 CASES = [
     ("wire", {}, FASTER),
-    ("wire", {"flow.count": 5, "flow.mtu": 1500, "flow.bytes": "1 MB"}, FASTER),
+    (
+        "wire",
+        {"flow.count": 5, "flow.mtu": 1500, "flow.bytes": "1 MB", "switch.buffer": 200_000},
+        FASTER,
+    ),
     (
         "wire",
         {"switch.cell_loss": 1e-6, "links.receiver.type": "ds3"},
@@ -50,6 +56,100 @@ def test_lifting_the_named_limit_helps(protocol, limit, keys, lift):
     before, after = (atpsim.run(set=given, protocol=protocol) for given in (keys, keys | lift))
     assert set(before["limited_by"]) == {limit}
     assert after["goodput_mbps"].mean() > 1.25 * before["goodput_mbps"].mean()
+
+
+@pytest.mark.slow
+def test_lifting_the_named_keys_helps_in_random_scenarios():
+    gains = [try_lifting(draw_ordinary_scenario(seed))[1] for seed in list_seeds(100)]
+    confirmed = sum(gain is not None and gain >= GAIN for gain in gains)
+    assert confirmed >= 0.94 * len(gains), f"{confirmed} of {len(gains)}"
+
+
+STALL = {
+    "topology": "dumbbell",
+    "duration": "1.5 s",
+    "links.trunk.type": "ds3",
+    "links.trunk.delay": "5 ms",
+}
+STALL |= {"flows.main.window": "128 KiB", "flows.jam.protocol": "aal5", "flows.jam.service": "cbr"}
+STALL |= {
+    "flows.jam.pcr": "96000 cells/s",
+    "flows.jam.start": "500 ms",
+    "flows.jam.bytes": 1_382_400,
+}
+ADSL = {"duration": "8 s", "link.delay": "5 ms", "flow.protocol": "tcp", "flow.mtu": 1492}
+ADSL |= {
+    "flow.service": "cbr",
+    "flow.pcr": "16000 kb/s",
+    "flow.reverse_pcr": "300 kb/s",
+    "flow.window": "64 KiB",
+}
+DATAGRAMS = {"flow.protocol": "aal5", "flow.bytes": "1 MB"}
+ECHO = {
+    "flow.protocol": "tcp",
+    "flow.traffic": "echo",
+    "flow.message": 10_000,
+    "flow.bytes": "200 kB",
+}
+SHARED = {
+    "flow.protocol": "tcp",
+    "flow.from": "x",
+    "duration": "1 s",
+    "flows.a.pcr": "10 Mb/s",
+    "flows.b.shares": "a",
+}
+SMALL_BUFFER = {
+    "flow.protocol": "tcp",
+    "flow.bytes": "1 MB",
+    "flow.buffer": "16 KiB",
+    "flow.tcp.delayed_ack": True,
+}
+
+
+@pytest.mark.parametrize(
+    ("keys", "limit", "words"),
+    [
+        (STALL, "stall", "nothing was lost, but it slowed down"),
+        (
+            {"link.delay": "10 ms", "flow.window": "64 KiB", "flow.bytes": "2 MB"},
+            "window",
+            "flow.window",
+        ),
+        (DATAGRAMS | {"host.fifo_per_cell": "10 us", "host.fifo": 100_000}, "host", "bus"),
+        (DATAGRAMS | {"flow.read_time": "5 ms"}, "host", "the receiver"),
+        (ECHO | {"flow.reverse_pcr": "100 kb/s"}, "contract", "the echoes fill"),
+        (ECHO | {"flow.tcp.nagle": True, "flow.tcp.delayed_ack": True}, "acks", "Nagle"),
+        (SHARED, "contract", "of its 23,585 cells/s"),
+        (ADSL, "acks", "the ACKs fill 100% of the way back"),
+        (SMALL_BUFFER, "acks", "flow.buffer holds under two segments, so it waited"),
+        (
+            {"link.delay": "20 ms", "flow.protocol": "tcp", "flow.bytes": "1 MB"},
+            "window",
+            "too few",
+        ),
+    ],
+)
+def test_a_wait_is_told_from_a_loss_or_a_cap(keys, limit, words):
+    row, gain = try_lifting(keys)
+    assert (row.limited_by, gain > 1.25) == (limit, True)
+    assert words in atpsim.run_scenario(set=keys).explanations["run 1"][keys is SHARED]
+
+
+@pytest.mark.parametrize(
+    ("keys", "words"),
+    [
+        ({"flow.pcr": "8 kb/s", "flow.bytes": "30 kB"}, "(flow.atp.peer_timeout)"),
+        ({"flow.protocol": "tcp", "link.delay": "5 s", "flow.tcp.syn_tries": 2}, "after 2 SYNs"),
+        (
+            {"flow.protocol": "tcp", "switch.buffer": 50, "links.receiver.type": "ds3"},
+            "after 101 timeouts in a row (flow.tcp.retries)",
+        ),
+    ],
+)
+def test_a_connection_that_gives_up_names_the_timeout(keys, words):
+    outcome = atpsim.run_scenario(set=keys)
+    assert outcome.table["status"][0] == "incomplete"
+    assert words in outcome.explanations["run 1"][0]
 
 
 def test_a_policer_and_a_refusal_are_the_contract():

@@ -12,7 +12,7 @@ KEYS = {name: field for name, field in list_keys().items() if find_about(field).
 
 # A scenario's TCP is tuned, and its switches take time over a call.
 OWN_DEFAULTS = {
-    *(f"flow.tcp.{name}" for name in ("timestamps", "delayed_ack")),
+    *(f"flow.tcp.{name}" for name in ("timestamps", "delayed_ack", "retries", "syn_tries")),
     "switch.call_processing",
 }
 

@@ -3,8 +3,10 @@
 import pandas as pd
 import pytest
 from atpsim.scenario.profiles import BUILT_IN, read_profile
-from atpsim.studies.atp_report.tables import read_published
+from atpsim.studies.paper import Paper
 from support import ROOT, command
+
+read_published = Paper("atp-report").read_published
 
 MIB = 2**20
 COMMITTED = ROOT / "results" / "atp-report"

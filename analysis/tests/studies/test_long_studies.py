@@ -5,10 +5,10 @@ import pytest
 from atpsim.results.statistics import summarize_each
 from atpsim.studies import LONG_STUDIES
 from atpsim.studies.atp_vs_tcp.contenders import CONTENDERS, Simulator
-from atpsim.studies.atp_vs_tcp.study import write_study
 from atpsim.studies.atp_vs_tcp.tables import summarize_grid
 from atpsim.studies.discard import study as discard
 from atpsim.studies.discard.claims import judge_claims
+from atpsim.studies.paper import Paper
 from atpsim.studies.service_classes import study as service_classes
 from scipy import stats
 from support import ROOT
@@ -30,30 +30,36 @@ def test_a_claim_holds_or_fails_only_by_a_clear_difference():
         for policy, values in efficiency.items()
         for value in values
     )
-    claims = judge_claims(runs.assign(stack="tcp", sources=5, buffer=1000))
-    assert list(claims["verdict"]) == ["holds", "unclear", "fails", "holds", "fails", "unclear"]
+    claims = judge_claims(runs.assign(stack="tcp", sources=5, mtu=9180, buffer=1000))
+    assert list(claims["verdict"]) == [
+        "holds",
+        "unclear",
+        "unclear",
+        "unclear",
+        "fails",
+        "holds",
+        "fails",
+        "unclear",
+    ]
     welch = stats.ttest_ind(efficiency["ppd"], efficiency["tail"], equal_var=False)
     assert claims["ci95"][0] == pytest.approx(welch.confidence_interval().high - 0.23, abs=1e-4)
 
 
-class ShortSimulator(Simulator):
-    def run(self, scenario, keys, **options):
+class ShortComparison(Paper):
+    def choose_keys(self, path, keys):
         cuts = {
             "start": {},
             "sharing": {"duration": "130 ms", "runs": 1, "flow.stagger": ["0 s", "1 ms"]},
             "sizes": {"flow.bytes": [20_000 * n for n in range(1, 7)], "runs": 1},
             "mechanisms": {"flow.bytes": "100 kB", "runs": 1},
         }
-        cut = cuts.get(scenario, {"duration": "130 ms", "runs": 1})
-        return super().run(scenario, {**keys, **cut}, **options)
+        return {**keys, **cuts.get(path.stem, {"duration": "130 ms", "runs": 1})}
 
 
 @pytest.mark.parametrize("name", LONG_STUDIES)
 def test_a_short_study_has_the_shape_of_the_committed_one(name, tmp_path):
-    if name == "atp-vs-tcp":
-        write_study(ShortSimulator(), tmp_path)
-    else:
-        LONG_STUDIES[name](tmp_path, None, keys={"duration": "10 ms", "runs": 2})
+    kind = ShortComparison if name == "atp-vs-tcp" else Paper
+    LONG_STUDIES[name](kind(name, overrides={"duration": "10 ms", "runs": 2}), tmp_path)
     committed = ROOT / "results" / name
     assert {path.name for path in tmp_path.iterdir()} == {path.name for path in committed.iterdir()}
     for path in tmp_path.glob("*.csv"):
@@ -62,16 +68,16 @@ def test_a_short_study_has_the_shape_of_the_committed_one(name, tmp_path):
 
 
 def assert_committed(sample, name, by):
-    """Each row of the sample is in the study's table, to the four places that it keeps."""
+    """Each row of the sample is in the study's table, to the digits that it keeps."""
     committed = pd.read_csv(ROOT / "results" / name)
     rows = sample[by].merge(committed, on=by)[list(sample)]
-    pd.testing.assert_frame_equal(sample, rows, check_dtype=False, rtol=0, atol=6e-5)
+    pd.testing.assert_frame_equal(sample, rows, check_dtype=False, rtol=1e-5, atol=1e-9)
 
 
 def test_a_sample_of_the_comparison_with_tcp_gives_the_committed_figures():
     point = {"link.delay": ["7.5 ms"], "flow.mtu": [9180], "switch.cell_loss": [1e-4]}
     runs = [
-        Simulator().run("grid", point | CONTENDERS[name]).assign(contender=name)
+        Simulator(Paper("atp-vs-tcp")).run("grid", point | CONTENDERS[name]).assign(contender=name)
         for name in ("atp", "atp-1999", "Cubic", "BBR")
     ]
     sample = summarize_grid(pd.concat(runs))
@@ -79,13 +85,21 @@ def test_a_sample_of_the_comparison_with_tcp_gives_the_committed_figures():
 
 
 def test_a_sample_of_the_discard_study_gives_the_committed_figures():
-    case = {"flow.count": [5], "switch.buffer": [1000], "switch.discard": ["tail", "selective"]}
-    by = ["stack", "sources", "buffer", "policy"]
-    sample = summarize_each(discard.measure(None, case), by, discard.MEASURES)
+    paper = Paper("discard", overrides={"flow.count": [5]})
+    by = ["stack", "sources", "mtu", "buffer", "policy"]
+    runs = pd.concat(
+        [
+            discard.measure_1997(paper, [1000], ["tail"]),
+            discard.measure_1995(Paper("discard", overrides={"flow.mtu": [9180]}), [1000]),
+        ]
+    )
+    sample = summarize_each(runs, by, discard.MEASURES)
     assert_committed(sample, "discard/policies.csv", by)
 
 
 def test_a_sample_of_the_service_classes_gives_the_committed_figures():
-    runs = service_classes.simulate("ubr", "abr", None, {"flows.cross.count": [4]})
+    runs = service_classes.simulate(
+        Paper("service-classes", overrides={"flows.cross.count": [4]}), "ubr", "abr"
+    )
     sample = summarize_each(runs, service_classes.CASE, service_classes.MEASURES)
     assert_committed(sample, "service-classes/classes.csv", service_classes.CASE)

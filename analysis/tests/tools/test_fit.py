@@ -4,9 +4,9 @@ import json
 
 import pytest
 from atpsim.errors import InputError
+from atpsim.reporting.measurements import read_measurements
 from atpsim.scenario.profiles import BUILT_IN, Constant, read_profile
 from atpsim.tools.fitting import fit_measurements
-from atpsim.tools.measurements import read_measurements
 from support import ROOT, command, one_row
 
 # A host that takes 200 us for a packet and 100 ns for a byte: 8 x size / (200 + size / 10).
@@ -69,6 +69,7 @@ def test_the_command_finds_known_constants_and_its_profile_runs(tmp_path):
     profile.write_text(result.stdout)
     values = [float(constant.value.split()[0]) for constant in read_profile(profile).values()]
     assert values == pytest.approx([200, 100], rel=0.01), result.stderr
+    assert "left over" not in result.stderr
     row = one_row({"host.profile": str(profile), "flow.message": 8000}, protocol="aal5")
     assert row.goodput_mbps == pytest.approx(64, rel=0.01)
 
@@ -80,7 +81,8 @@ def test_atptests_results_can_be_fitted(tmp_path):
     path = tmp_path / "results.json"
     path.write_text("".join(json.dumps(line) + "\n" for line in lines))
     guess = {"atp.receive_per_packet": Constant("150 us", "fitted")}
-    (constant,) = fit_measurements(read_measurements(path), guess).constants.values()
+    with pytest.warns(UserWarning, match="nothing is left over to test the fit"):
+        (constant,) = fit_measurements(read_measurements(path), guess).constants.values()
     assert float(constant.value.removesuffix(" us")) == pytest.approx(400, rel=0.01)
 
 

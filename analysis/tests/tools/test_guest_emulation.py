@@ -73,7 +73,9 @@ def test_ns3s_tcp_moves_a_file_to_linuxs_and_from_it(shell):
         sys.stdout.buffer.write(connection.makefile("rb").read())
     """
     during = "ttcp_atm -t -p 5002 10.0.1.2 <file; wait $receiver"
-    outcome, _ = emulate(shell, scenario, before, during, file=FILE, receive=receive)
+    outcome, rows = emulate(shell, scenario, before, during, file=FILE, receive=receive)
+    assert (rows["out"]["mss"], rows["in"]["mss"]) == (9140, 9140)
+    assert rows["in"]["frames_delivered"] < len(FILE) / 536 / 4
     assert outcome.sha256("to-linux") == outcome.sha256("file")
     assert outcome.sha256("from-linux") == outcome.sha256("file")
 

@@ -128,7 +128,7 @@ RegisterCongestionControl(const std::string& name, CongestionFactory factory)
 {
     const std::vector<std::string> names = ListNames(Congestion());
     if (name.empty() || name.find_first_of("|= \t\n") != std::string::npos ||
-        std::ranges::count(names, name) > 0 || names.size() > UINT8_MAX)
+        std::ranges::count(names, ToPlainName(name), ToPlainName) > 0 || names.size() > UINT8_MAX)
     {
         throw std::invalid_argument("'" + name + "' is taken, or is not one word");
     }

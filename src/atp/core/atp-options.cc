@@ -13,23 +13,12 @@ namespace atp
 namespace
 {
 
-std::string
-Plain(std::string_view name)
-{
-    std::string plain;
-    for (const unsigned char letter : name)
-    {
-        plain.append(letter == '-' || letter == '_' || letter == ' ' ? 0 : 1, std::tolower(letter));
-    }
-    return plain;
-}
-
 /// Each returns what is allowed, or nothing if the text was taken.
 std::string
 Read(std::string_view text, const Option& /* option */, bool& field)
 {
-    field = Plain(text) == "true";
-    return field || Plain(text) == "false" ? "" : "true or false";
+    field = ToPlainName(text) == "true";
+    return field || ToPlainName(text) == "false" ? "" : "true or false";
 }
 
 template <std::unsigned_integral T>
@@ -52,7 +41,7 @@ Read(std::string_view text, const Option& /* option */, Time& field)
                                                {"s", 1'000'000'000}};
     int64_t count = 0;
     const char* end = std::from_chars(text.data(), text.data() + text.size(), count).ptr;
-    const auto unit = units.find(Plain(text.substr(end - text.data())));
+    const auto unit = units.find(ToPlainName(text.substr(end - text.data())));
     if (unit == units.end() || count < 1 || count > LONGEST_TIME.count() / unit->second)
     {
         return "a whole number of ns, us, ms or s, above zero";
@@ -67,7 +56,7 @@ std::string
 Read(std::string_view text, const Option& /* option */, T& field)
 {
     const std::vector<std::string> names = ListNames(field);
-    const auto found = std::ranges::find(names, Plain(text), Plain);
+    const auto found = std::ranges::find(names, ToPlainName(text), ToPlainName);
     field = static_cast<T>(found - names.begin());
     return found != names.end() && !found->empty() ? "" : JoinChoices(names);
 }
@@ -93,6 +82,17 @@ Write(T field)
 
 } // namespace
 
+std::string
+ToPlainName(std::string_view name)
+{
+    std::string plain;
+    for (const unsigned char letter : name)
+    {
+        plain.append(letter == '-' || letter == '_' || letter == ' ' ? 0 : 1, std::tolower(letter));
+    }
+    return plain;
+}
+
 std::vector<std::string>
 ListNames(Variant)
 {
@@ -111,7 +111,7 @@ SetOption(Config& config, std::string_view name, std::string_view text)
     std::vector<std::string> names;
     bool isKnown = false;
     VisitOptions(config, [&](const Option& option, auto& field) {
-        if (Plain(names.emplace_back(option.name)) == Plain(name))
+        if (ToPlainName(names.emplace_back(option.name)) == ToPlainName(name))
         {
             auto value = field;
             if (const std::string allowed = Read(text, option, value); !allowed.empty())

@@ -32,6 +32,9 @@ std::string FindTimerFault(const Config& config);
 /// As in "a, b or c".
 std::string JoinChoices(std::vector<std::string> names);
 
+/// With no case, spaces or dashes, as names are compared.
+std::string ToPlainName(std::string_view name);
+
 } // namespace atp
 
 #endif // ATP_OPTIONS_H

@@ -49,6 +49,7 @@ const auto AIMD = atp::RegisterCongestionControl<Aimd>("aimd");
 int
 main()
 {
+    // With no quick start, the window is this controller's from the first packet.
     atp::Config config{.mechanisms = {.quickStart = false}, .mtu = 1004};
     atp::SetOption(config, "congestion", "aimd");
     atp::Connection sender(config, {1, 0});

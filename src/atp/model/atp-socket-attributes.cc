@@ -29,7 +29,7 @@ FindOption(ConfigType& config, std::string_view name)
 
 template <typename T>
 Ptr<const AttributeChecker>
-MakeChecker(const atp::Option& option)
+MakeChecker(const atp::Option& option, [[maybe_unused]] T initial)
 {
     if constexpr (std::is_same_v<T, bool>)
     {
@@ -37,7 +37,7 @@ MakeChecker(const atp::Option& option)
     }
     else if constexpr (std::is_enum_v<T>)
     {
-        return MakeAtmNameChecker<T>([] { return atp::ListNames(T()); });
+        return MakeAtmNameChecker<T>([=] { return atp::ListNames(initial); });
     }
     else if constexpr (std::is_same_v<T, atp::Time>)
     {
@@ -70,7 +70,7 @@ AtpSocket::AddOptions(TypeId tid)
                          option.meaning,
                          value,
                          MakeAtmAccessor<AtpSocket, decltype(value), Held>(get, set),
-                         MakeChecker<T>(option));
+                         MakeChecker(option, initial));
     });
     return tid;
 }

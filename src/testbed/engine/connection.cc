@@ -3,11 +3,12 @@
 #include "connection.h"
 
 #include "ns3/atp-socket.h"
-#include "ns3/boolean.h"
 #include "ns3/inet-socket-address.h"
+#include "ns3/mended-tcp-socket.h"
 #include "ns3/socket-factory.h"
 #include "ns3/tcp-bbr.h"
 #include "ns3/tcp-cubic.h"
+#include "ns3/uinteger.h"
 
 namespace ns3
 {
@@ -47,15 +48,14 @@ Connection::MakeEnd(Ptr<Node> node, Recorder& recorder) const
     }
     if (const auto tcp = DynamicCast<TcpSocketBase>(end.socket))
     {
-        ObjectFactory algorithm;
-        // The TypeId of TcpCubic has the wrong parent in ns-3.37.
-        const TypeId cubic = TcpCubic::GetTypeId();
-        const bool isCubic = m_line.GetText("congestion") == cubic.GetName();
-        algorithm.SetTypeId(
-            m_line.GetType("congestion", isCubic ? cubic : TcpCongestionOps::GetTypeId()));
-        end.congestion = algorithm.Create<TcpCongestionOps>();
-        end.tcpLosses = TcpLossCounter::Install(tcp, end.congestion);
-        ExemptResendsFromNagle(tcp);
+        const auto types = ListTcpCongestion();
+        const auto type = std::ranges::find(types, m_line.GetText("congestion"), &TypeId::GetName);
+        if (type == types.end())
+        {
+            m_line.Fail("there is no congestion control " + m_line.GetText("congestion"));
+        }
+        end.congestion = ObjectFactory(type->GetName()).Create<TcpCongestionOps>();
+        tcp->SetCongestionControlAlgorithm(end.congestion);
     }
     return end;
 }
@@ -106,36 +106,72 @@ Connection::AssignStreams(int64_t stream) const
 }
 
 void
-Connection::WriteResults(std::ostream& out) const
+Connection::Accept(Ptr<Socket> socket)
 {
-    const End& sender = m_ends[Circuit::FROM];
-    if (const auto atp = DynamicCast<AtpSocket>(sender.socket))
-    {
-        out << " retransmissions=" << atp->GetStatistics().retransmissions
-            << " timeouts=" << atp->GetStatistics().timeouts;
-    }
-    else if (sender.tcpLosses)
-    {
-        out << " retransmissions=" << sender.tcpLosses->GetRetransmissions()
-            << " timeouts=" << sender.tcpLosses->GetTimeouts();
-    }
+    m_accepted = socket;
 }
 
 void
-Connection::ExemptResendsFromNagle(Ptr<Socket> socket)
+Connection::WriteResults(std::ostream& out) const
 {
-    using State = TcpSocketState::TcpCongState_t;
-    BooleanValue noDelay;
-    if (socket->GetAttributeFailSafe("TcpNoDelay", noDelay) && !noDelay)
+    const auto writeLosses = [&](const auto& counts) {
+        out << " retransmissions=" << counts.retransmissions << " timeouts=" << counts.timeouts;
+    };
+    const Ptr<Socket> sender = GetSocket(Circuit::FROM);
+    if (const auto atp = DynamicCast<AtpSocket>(sender))
     {
-        socket->TraceConnectWithoutContext(
-            "CongState",
-            Callback<void, State, State>([tcp = PeekPointer(socket)](State, State state) {
-                const bool resending =
-                    state == TcpSocketState::CA_RECOVERY || state == TcpSocketState::CA_LOSS;
-                tcp->SetAttribute("TcpNoDelay", BooleanValue(resending));
-            }));
+        writeLosses(atp->GetStatistics());
+        for (const auto& end : {atp, DynamicCast<AtpSocket>(m_accepted)})
+        {
+            const atp::Error error = end ? end->GetFailure() : atp::Error::NONE;
+            if (error == atp::Error::PEER_SILENT || error == atp::Error::TOO_MANY_TRANSMISSIONS)
+            {
+                out << " gave_up="
+                    << (error == atp::Error::PEER_SILENT ? "silence" : "transmissions");
+                break;
+            }
+        }
     }
+    const auto tcp = DynamicCast<MendedTcpSocket>(sender);
+    const auto receiver = DynamicCast<MendedTcpSocket>(m_accepted);
+    if (tcp)
+    {
+        using enum MendedTcpSocket::Failure;
+        writeLosses(tcp->GetStatistics());
+        auto failure = tcp->GetStatistics().failure;
+        failure = failure == NONE && receiver ? receiver->GetStatistics().failure : failure;
+        out << (failure == SYNS ? " gave_up=syns" : failure == RETRIES ? " gave_up=retries" : "");
+    }
+    if (receiver)
+    {
+        out << " delayed_acks=" << receiver->GetStatistics().delayedAcks;
+    }
+    if (tcp || receiver)
+    {
+        UintegerValue size;
+        (tcp ? tcp : receiver)->GetAttribute("SegmentSize", size);
+        out << " mss=" << size.Get();
+    }
+}
+
+std::vector<TypeId>
+Connection::ListTcpCongestion()
+{
+    static const auto types = [] {
+        std::vector<TypeId> found;
+        for (uint16_t index = 0; index < TypeId::GetRegisteredN(); ++index)
+        {
+            // The TypeId of TcpCubic has the wrong parent in ns-3.37.
+            const TypeId type = TypeId::GetRegistered(index);
+            if (type == TcpCubic::GetTypeId() ||
+                (type.HasConstructor() && IsKindOf(type, TcpCongestionOps::GetTypeId())))
+            {
+                found.push_back(type);
+            }
+        }
+        return found;
+    }();
+    return types;
 }
 
 } // namespace ns3

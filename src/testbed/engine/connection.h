@@ -5,7 +5,8 @@
 
 #include "circuit.h"
 #include "recorder.h"
-#include "tcp-loss-counter.h"
+
+#include "ns3/tcp-congestion-ops.h"
 
 namespace ns3
 {
@@ -33,18 +34,20 @@ class Connection
 
     void AssignStreams(int64_t stream) const;
 
-    /// Write a reliable sender's retransmissions and timeouts as key=value fields.
+    /// Tell it of the socket that the receiver's has made for the connection.
+    void Accept(Ptr<Socket> socket);
+
+    /// Write what a reliable protocol has counted, as key=value fields.
     void WriteResults(std::ostream& out) const;
 
-    /// ns-3 applies Nagle's rule to resends too, so a short one would be held back for good.
-    static void ExemptResendsFromNagle(Ptr<Socket> socket);
+    /// The kinds of TCP congestion control that a plan may name.
+    static std::vector<TypeId> ListTcpCongestion();
 
   private:
     struct End
     {
         Ptr<Socket> socket;
         Ptr<TcpCongestionOps> congestion;
-        Ptr<TcpLossCounter> tcpLosses;
     };
 
     End MakeEnd(Ptr<Node> node, Recorder& recorder) const;
@@ -52,6 +55,7 @@ class Connection
     const PlanLine& m_line;
     Circuit& m_circuit;
     std::array<End, 2> m_ends;
+    Ptr<Socket> m_accepted;
 };
 
 } // namespace ns3

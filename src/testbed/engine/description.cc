@@ -2,6 +2,7 @@
 
 #include "description.h"
 
+#include "connection.h"
 #include "contracts.h"
 
 #include "ns3/application.h"
@@ -113,6 +114,10 @@ Describe(std::ostream& out)
         }
     }
     DescribeContract(out);
+    for (const TypeId& type : Connection::ListTcpCongestion())
+    {
+        out << "tcp-congestion " << type.GetName() << " group=" << type.GetGroupName() << '\n';
+    }
     for (const AtmLinkRates& link : AtmListLinkTypes())
     {
         out << "link " << link.name << " line_rate=" << link.lineRate

@@ -64,7 +64,7 @@ Flow::AddSink(const PlanLine& line, Recorder& recorder)
          .copy = line.Has("output") ? &recorder.Open(line.GetText("output")) : nullptr,
          .meter = m_source ? &m_source->AddReader() : nullptr,
          .isIp = m_circuit.GetIpDestination().has_value()});
-    m_sink->TraceConnectWithoutContext("Accept", MakeCallback(&Connection::ExemptResendsFromNagle));
+    m_sink->TraceConnectWithoutContext("Accept", MakeCallback(&Connection::Accept, &m_connection));
     socket->GetNode()->AddApplication(m_sink);
 }
 

@@ -92,6 +92,8 @@ WriteCircuit(std::ostream& out, const AtmPvc& pvc, const AtmCensus& census)
     }
     WriteFrames(out, pvc, cells);
     WriteCells(out, cells);
+    const AtmCellCounts back = census.GetCounts(pvc.b);
+    out << " reverse_cells=" << back.sent << " reverse_dropped=" << back.GetDropped();
 }
 
 void

@@ -8,6 +8,7 @@
 #include "ns3/internet-stack-helper.h"
 #include "ns3/ipv4-static-routing-helper.h"
 #include "ns3/ipv4.h"
+#include "ns3/mended-tcp-socket.h"
 
 namespace ns3
 {
@@ -43,6 +44,7 @@ AddIpToEnd(const PlanLine& line, const AtmPvc::End& end, Ipv4Address address, Ip
         stack.SetIpv6StackInstall(false);
         stack.SetRoutingHelper(Ipv4StaticRoutingHelper());
         stack.Install(node);
+        node->AggregateObject(CreateObject<MendedTcpSocketFactory>());
     }
     const auto ipv4 = node->GetObject<Ipv4>();
     if (ipv4->GetInterfaceForDevice(end.device) < 0)

@@ -12,8 +12,8 @@ namespace ns3
 /**
  * Reads a socket at the pace that the host's CPU allows.
  *
- * What has not been read waits in the socket's buffer. ns-3's TCP does not reopen its window after
- * a late read, so it is read at once, and the cost goes before the ACK.
+ * What has not been read waits in the socket's buffer. TCP is read at once, so that the cost goes
+ * before the ACK and paces the sender.
  */
 class TrafficReader
 {

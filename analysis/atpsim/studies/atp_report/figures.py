@@ -31,7 +31,7 @@ def plot_throughput(table2: pd.DataFrame) -> Figure:
             axes.plot(sizes, rows["simulated_mbps"], ":", color=color, label=label)
         _plot_published(axes, rows, color, marker, f"{name}, published")
     _label_sizes(axes, table2)
-    axes.set(ylabel="Throughput (Mb/s)", ylim=(65, 140))
+    axes.set(ylabel="Throughput (Mb/s)")
     axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))
     return figure
 

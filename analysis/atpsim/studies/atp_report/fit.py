@@ -1,4 +1,4 @@
-"""Fits the profile pc-1999 by least squares, with the simulator in the loop."""
+"""Fits the profile pc-1999 by least squares, with the paper in the loop."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -7,11 +7,11 @@ import pandas as pd
 
 from atpsim.scenario.profiles import Constant, format_profile
 from atpsim.studies.atp_report.tables import (
-    Simulator,
     compare_table1,
     compare_table2,
     compare_table3,
 )
+from atpsim.studies.paper import Paper
 from atpsim.tools.fitting import STEPS, minimize
 
 COMMENT = "The two PCs of the 1999 ATP report. `atpsim fit` prints this file."
@@ -50,21 +50,26 @@ def _fitted_errors(table: pd.DataFrame) -> "pd.Series[float]":
     return table["error_percent"][table["kind"] == "fitted"]
 
 
-def _atp_errors(simulator: Simulator) -> list[float]:
+def _atp_errors(paper: Paper) -> list[float]:
     return [
-        *_fitted_errors(compare_table1(simulator)) / SCATTER["table1"],
-        *_fitted_errors(compare_table2(simulator, ("atp",))) / SCATTER["table2"],
-        *_fitted_errors(compare_table3(simulator)) / SCATTER["table3"],
+        *_fitted_errors(compare_table1(paper)) / SCATTER["table1"],
+        *_fitted_errors(compare_table2(paper, ("atp",))) / SCATTER["table2"],
+        *_fitted_errors(compare_table3(paper)) / SCATTER["table3"],
     ]
 
 
-def _tcp_errors(simulator: Simulator) -> list[float]:
-    return [*_fitted_errors(compare_table2(simulator, ("ttcp",)))]
+def _tcp_errors(paper: Paper) -> list[float]:
+    return [*_fitted_errors(compare_table2(paper, ("ttcp",)))]
 
 
 def _fit(
-    unknowns: Mapping[str, Unknown], errors: Callable[[Simulator], list[float]], jobs: int | None
+    unknowns: Mapping[str, Unknown], errors: Callable[[Paper], list[float]], jobs: int | None
 ) -> dict[str, Constant]:
     guesses = {key: f"{unknown.guess} {unknown.unit}" for key, unknown in unknowns.items()}
-    values = minimize(guesses, lambda constants: errors(Simulator(jobs, constants)), STEPS[-1:])
+
+    def find_errors(constants: Mapping[str, str]) -> list[float]:
+        hosts = {f"host.{key}": value for key, value in constants.items()}
+        return errors(Paper("atp-report", jobs, hosts))
+
+    values = minimize(guesses, find_errors, STEPS[-1:])
     return {key: Constant(value, unknowns[key].basis) for key, value in values.items()}

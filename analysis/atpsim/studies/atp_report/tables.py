@@ -1,49 +1,31 @@
 """The report's three tables, published beside simulated."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any
-
 import pandas as pd
 
-from atpsim.api import run
 from atpsim.errors import RunError
-from atpsim.installation import SCENARIOS
+from atpsim.studies.paper import Paper
 
-FOLDER = SCENARIOS / "atp-report"
 MIB = 2**20
 
 # The other ATP rows of Table 2 are far off this plateau, for reasons that a host's cost is not.
 FITTED_ATP_BYTES = (2 * MIB, 32 * MIB)
 
 
-@dataclass(frozen=True)
-class Simulator:
-    """Runs the study's scenarios, with any host constants in place of the profile's."""
-
-    jobs: int | None = None
-    constants: Mapping[str, str] = field(default_factory=dict)
-
-    def run(self, name: str, **options: Any) -> pd.DataFrame:
-        overrides = {f"host.{key}": value for key, value in self.constants.items()}
-        table = run(FOLDER / f"{name}.toml", set=overrides, jobs=self.jobs, **options)
-        if not ((table["status"] == "complete") & table["intact"]).all():
-            raise RunError(f"{name}.toml: a transfer did not arrive whole")
-        return table.rename(columns={"flow.bytes": "bytes", "flow.message": "bytes"})
-
-
-def read_published(name: str) -> pd.DataFrame:
-    return pd.read_csv(FOLDER / f"{name}.csv", comment="#")
+def simulate(paper: Paper, name: str) -> pd.DataFrame:
+    table = paper.run(name)
+    if (table["status"] != "complete").any():
+        raise RunError(f"{name}.toml: a transfer did not arrive whole")
+    return table.rename(columns={"message": "bytes"})
 
 
 def _percent(simulated: "pd.Series[float]", published: "pd.Series[float]") -> "pd.Series[float]":
     return ((simulated / published - 1) * 100).round(3)
 
 
-def compare_table1(simulator: Simulator) -> pd.DataFrame:
+def compare_table1(paper: Paper) -> pd.DataFrame:
     """The error is against bytes over time, since three printed throughputs are misprints."""
-    both = read_published("table1").merge(
-        simulator.run("table1"), on="bytes", suffixes=("", "_simulated")
+    both = paper.read_published("table1").merge(
+        simulate(paper, "table1"), on="bytes", suffixes=("", "_simulated")
     )
     published = both["bytes"] * 8e-6 / both["seconds"]
     return pd.DataFrame(
@@ -60,10 +42,10 @@ def compare_table1(simulator: Simulator) -> pd.DataFrame:
     )
 
 
-def compare_table2(simulator: Simulator, tools: tuple[str, ...] = ("atp", "ttcp")) -> pd.DataFrame:
+def compare_table2(paper: Paper, tools: tuple[str, ...] = ("atp", "ttcp")) -> pd.DataFrame:
     """The error is against the middle of the published range. Only ATP has a range."""
-    simulated = pd.concat(simulator.run(f"table2-{tool}") for tool in tools)
-    both = read_published("table2").merge(simulated, on=["protocol", "bytes"])
+    simulated = pd.concat(simulate(paper, f"table2-{tool}") for tool in tools)
+    both = paper.read_published("table2").merge(simulated, on=["protocol", "bytes"])
     goodput, low, high = both["goodput_mbps"], both["low_mbps"], both["high_mbps"]
     kind = pd.Series("fitted", index=both.index)
     kind[both["protocol"] == "aal5"] = "derived"
@@ -85,8 +67,8 @@ def compare_table2(simulator: Simulator, tools: tuple[str, ...] = ("atp", "ttcp"
     )
 
 
-def compare_table3(simulator: Simulator) -> pd.DataFrame:
-    both = read_published("table3").merge(simulator.run("table3"), on="bytes")
+def compare_table3(paper: Paper) -> pd.DataFrame:
+    both = paper.read_published("table3").merge(simulate(paper, "table3"), on="bytes")
     return pd.DataFrame(
         {
             "bytes": both["bytes"],

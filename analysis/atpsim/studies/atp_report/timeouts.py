@@ -16,7 +16,7 @@ def count_stalls(extra_seconds: "pd.Series[float]") -> "pd.Series[int]":
 
 def summarize_runs(runs: pd.DataFrame, atp: pd.DataFrame) -> pd.DataFrame:
     """A row for each loss rate and size. `atp` holds ATP's rows of the compared Table 2."""
-    both = runs.rename(columns={"switch.cell_loss": "cell_loss"}).merge(atp, on="bytes")
+    both = runs.merge(atp, on="bytes")
     both["stalls"] = count_stalls(both["seconds"] - both["simulated_seconds"])
     both["published_stalls"] = count_stalls(
         both["published_fast_seconds"] - both["simulated_seconds"]

@@ -9,8 +9,6 @@ import pandas as pd
 from atpsim.scenario.units import parse_duration
 from atpsim.studies.paper import Keys, Paper
 
-NAME = "atp-vs-tcp"
-
 TCPS: dict[str, Keys] = {
     name: {"flow.protocol": "tcp", "flow.tcp.congestion": name.lower()}
     for name in ("NewReno", "Cubic", "BBR")
@@ -50,10 +48,10 @@ ABLATIONS: dict[str, Keys] = {
 class Simulator:
     """Runs the study's scenarios, and names each path by its round trip."""
 
-    jobs: int | None = None
+    paper: Paper
 
     def run(self, scenario: str, keys: Keys, **options: Any) -> pd.DataFrame:
-        table = Paper(NAME, self.jobs).run(scenario, keys, **options)
+        table = self.paper.run(scenario, keys, **options)
         if "delay" in table:
             table["path"] = table.pop("delay").map(_name_path)
         return table

@@ -1,43 +1,28 @@
 """Runs the whole study, and writes its tables, pictures and page."""
 
-import tomllib
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pandas as pd
 
-from atpsim.installation import SCENARIOS
-from atpsim.output.formats import to_csv
-from atpsim.output.pages import write_page
-from atpsim.reporting.plotting import save
 from atpsim.results.statistics import summarize
 from atpsim.studies.atp_vs_tcp import figures, tables
-from atpsim.studies.atp_vs_tcp.contenders import ABLATIONS, NAME, TCPS, Simulator
+from atpsim.studies.atp_vs_tcp.contenders import ABLATIONS, TCPS, Simulator
+from atpsim.studies.paper import Paper
 
 RELIABLE = ["atp", "atp-1999", *TCPS]
 
 
-def reproduce(folder: Path, jobs: int | None) -> None:
-    write_study(Simulator(jobs), folder)
-
-
-def write_study(simulator: Simulator, folder: Path) -> None:
+def reproduce(paper: Paper, folder: Path) -> None:
+    simulator = Simulator(paper)
     results = _measure(simulator)
-    windows = _trace_windows(simulator)
-    for name, table in results.items():
-        rounded = table.round(dict.fromkeys(table.columns.drop("cell_loss", errors="ignore"), 4))
-        (folder / f"{name}.csv").write_text(to_csv(rounded), encoding="utf-8")
-    save(figures.plot_grid(results["grid"]), folder / "grid.png")
-    save(figures.plot_start(results["start"]), folder / "start.png")
-    save(figures.plot_sizes(results["sizes"]), folder / "sizes.png")
-    save(figures.plot_windows(windows), folder / "windows.png")
-    write_page(
-        Path(__file__).with_name("page.md.j2"),
-        folder / "README.md",
-        **results,
-        name_loss=figures.name_loss,
-        beyond_loss=_read_loss("beyond"),
-    )
+    pictures = {
+        "grid": figures.plot_grid(results["grid"]),
+        "start": figures.plot_start(results["start"]),
+        "sizes": figures.plot_sizes(results["sizes"]),
+        "windows": figures.plot_windows(_trace_windows(simulator)),
+    }
+    paper.publish(folder, results, pictures, name_loss=figures.name_loss)
 
 
 def _measure(simulator: Simulator) -> dict[str, pd.DataFrame]:
@@ -47,9 +32,8 @@ def _measure(simulator: Simulator) -> dict[str, pd.DataFrame]:
         "grid": tables.summarize_grid(grid),
         "lead": tables.lead_over_best_tcp(grid),
         "acks": tables.count_acks(grid),
-        "beyond": tables.summarize_beyond(
-            simulator.compare("beyond", ["atp"]), _read_loss("beyond")
-        ),
+        "linux": tables.compare_with_linux(grid, simulator.paper.read_published("linux")),
+        "beyond": tables.summarize_beyond(simulator.compare("beyond", ["atp"])),
         "start": tables.goodput_by_round_trip(simulator.compare("start", RELIABLE)),
         "sharing": tables.summarize_sharing(
             simulator.compare("sharing", ["atp", "atp-1999", "Cubic"]),
@@ -62,11 +46,6 @@ def _measure(simulator: Simulator) -> dict[str, pd.DataFrame]:
         ),
         "sizes": summarize(sizes, ["cell_loss", "bytes", "contender"], "goodput_mbps"),
     }
-
-
-def _read_loss(scenario: str) -> float:
-    keys = tomllib.loads((SCENARIOS / NAME / f"{scenario}.toml").read_text(encoding="utf-8"))
-    return float(keys["switch"]["cell_loss"])
 
 
 def _trace_windows(simulator: Simulator) -> pd.DataFrame:

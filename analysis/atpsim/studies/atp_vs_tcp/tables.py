@@ -32,6 +32,17 @@ def lead_over_best_tcp(runs: pd.DataFrame) -> pd.DataFrame:
     return summarize(pairs, [*POINT, "contender"], "lead")
 
 
+def compare_with_linux(runs: pd.DataFrame, linux: pd.DataFrame) -> pd.DataFrame:
+    """The simulated TCP and ATP, at each point where Linux's TCP was measured."""
+    grid = summarize(runs, [*POINT, "contender"], "goodput_mbps")
+    atp = grid[grid["contender"] == "atp"][[*POINT, "mean"]].rename(columns={"mean": "atp_mbps"})
+    table = linux.merge(grid).merge(atp).drop(columns="runs")
+    return table.assign(
+        error_percent=100 * (table["mean"] / table["linux_mbps"] - 1),
+        lead_percent=100 * (table["atp_mbps"] / table["linux_mbps"] - 1),
+    )
+
+
 def count_acks(runs: pd.DataFrame) -> pd.DataFrame:
     """Frames sent back for each 100 sent, on the lossless points."""
     lossless = runs.query("cell_loss == 0 and contender in ('atp', 'atp-1999')")
@@ -39,10 +50,10 @@ def count_acks(runs: pd.DataFrame) -> pd.DataFrame:
     return acks.pivot_table("acks", ["path", "mtu"], "contender", sort=False).reset_index()
 
 
-def summarize_beyond(runs: pd.DataFrame, cell_loss: float) -> pd.DataFrame:
-    bounds = [atp_bound(mtu, cell_loss, link) for mtu, link in runs[["mtu", "type"]].to_numpy()]
+def summarize_beyond(runs: pd.DataFrame) -> pd.DataFrame:
+    bounds = list(map(atp_bound, runs["mtu"], runs["cell_loss"], runs["type"]))
     shares = runs.assign(percent=100 * runs["goodput_mbps"] / bounds)
-    return summarize(shares, ["type", "path", "mtu", "buffer"], "percent")
+    return summarize(shares, ["cell_loss", "type", "path", "mtu", "buffer"], "percent")
 
 
 def goodput_by_round_trip(runs: pd.DataFrame) -> pd.DataFrame:

@@ -5,11 +5,12 @@ from typing import NamedTuple
 import pandas as pd
 from scipy import stats
 
-CASE = ["stack", "sources", "buffer"]
+CASE = ["stack", "sources", "mtu", "buffer"]
 SMALLEST_DIFFERENCE = 0.005
 
 
 class Claim(NamedTuple):
+    paper: str  # the stack that stands for its set-up
     text: str
     measure: str
     policy: str
@@ -17,13 +18,16 @@ class Claim(NamedTuple):
     is_better: bool = True  # or else the claim is that it is no better
 
 
+ROMANOW, GOYAL = "tcp-1995", "tcp-1997"
 CLAIMS = (
-    Claim("PPD has more throughput than tail drop", "efficiency", "ppd", "tail"),
-    Claim("EPD has more throughput than PPD", "efficiency", "epd", "ppd"),
-    Claim("EPD is no fairer than tail drop", "fairness", "epd", "tail", is_better=False),
-    Claim("Selective Drop is fairer than EPD", "fairness", "selective", "epd"),
-    Claim("FBA has more throughput than Selective Drop", "efficiency", "fba", "selective"),
-    Claim("FBA is fairer than Selective Drop", "fairness", "fba", "selective"),
+    Claim(ROMANOW, "PPD is more efficient than tail drop", "efficiency", "ppd", "tail"),
+    Claim(ROMANOW, "EPD is more efficient than PPD", "efficiency", "epd", "ppd"),
+    Claim(GOYAL, "EPD is more efficient than tail drop", "efficiency", "epd", "tail"),
+    Claim(GOYAL, "Selective Drop is more efficient than EPD", "efficiency", "selective", "epd"),
+    Claim(GOYAL, "EPD is no fairer than tail drop", "fairness", "epd", "tail", is_better=False),
+    Claim(GOYAL, "Selective Drop is fairer than EPD", "fairness", "selective", "epd"),
+    Claim(GOYAL, "FBA is more efficient than Selective Drop", "efficiency", "fba", "selective"),
+    Claim(GOYAL, "FBA is fairer than Selective Drop", "fairness", "fba", "selective"),
 )
 
 
@@ -36,10 +40,12 @@ def judge_claims(runs: pd.DataFrame) -> pd.DataFrame:
                 group[group["policy"] == policy][claim.measure]
                 for policy in (claim.policy, claim.baseline)
             )
+            if ours.empty or theirs.empty:
+                continue
             difference = ours.mean() - theirs.mean()
             margin = _find_margin(ours, theirs)
             rows.append(
-                {"claim": claim.text}
+                {"claim": claim.text, "paper": claim.paper}
                 | dict(zip(CASE, case, strict=True))
                 | {"difference": round(difference, 4), "ci95": round(margin, 4)}
                 | {"verdict": _judge(claim, difference, margin)}

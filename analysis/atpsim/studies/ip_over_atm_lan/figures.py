@@ -58,7 +58,7 @@ def _plot_delay(table: pd.DataFrame) -> Figure:
 
 
 def _plot_sawtooth(table: pd.DataFrame) -> Figure:
-    figure = new_figure("UDP's sawtooth (predicted)", 3.6)
+    figure = new_figure("UDP's sawtooth (built in)", 3.6)
     axes = figure.subplots()
     plot_lines(axes, table, "message", "goodput_mbps", "case")
     axes.set(xlabel="Write (bytes)", ylabel="Goodput (Mb/s)", xticks=range(0, 4609, 512))

@@ -6,8 +6,7 @@ from atpsim.studies.ip_over_atm_lan import figures, tables, verdicts
 from atpsim.studies.paper import Paper
 
 
-def reproduce(folder: Path, jobs: int | None) -> None:
-    paper = Paper("ip-over-atm-lan", jobs)
+def reproduce(paper: Paper, folder: Path) -> None:
     results = tables.measure(paper)
     profiles = ["sba200", "sba100", "hp755"]
     paper.publish(folder, results, figures.draw(results), verdicts.judge(results), profiles)

@@ -43,13 +43,14 @@ SWITCH_CASES: dict[str, Keys] = {
 
 
 def measure(paper: Paper) -> dict[str, pd.DataFrame]:
-    sawtooth = paper.run_cases("sawtooth", {name: MACHINES[name] for name in ("SBA-200", "HP")})
+    machines = _list_machines(paper)
+    sawtooth = paper.run_cases("sawtooth", {name: machines[name] for name in ("SBA-200", "HP")})
     return {
         "efficiency": _compute_efficiency(),
         "cells": _count_efficiency(paper.run("efficiency"))[["protocol", "message", "percent"]],
         "mix": _measure_mix(paper),
         "throughput": _measure_throughput(paper),
-        "delay": paper.run_cases("delay", MACHINES)[["case", "protocol", "message", "rtt_ms"]],
+        "delay": paper.run_cases("delay", machines)[["case", "protocol", "message", "rtt_ms"]],
         "sawtooth": sawtooth[["case", "message", "goodput_mbps"]],
         "loss": _total_losses(paper.run("switch-loss"), "message"),
         "adapter": _total_losses(paper.run_cases("adapter", ADAPTER_CASES), "case"),
@@ -59,6 +60,12 @@ def measure(paper: Paper) -> dict[str, pd.DataFrame]:
         ],
         "buffers": _measure_buffers(paper),
     }
+
+
+def _list_machines(paper: Paper) -> dict[str, Keys]:
+    """A change of link is for the HP too."""
+    link = {key: value for key, value in paper.overrides.items() if key == "link.type"}
+    return {name: {**keys, **link} for name, keys in MACHINES.items()}
 
 
 def _compute_efficiency() -> pd.DataFrame:
@@ -81,17 +88,20 @@ def _measure_mix(paper: Paper) -> pd.DataFrame:
 
 
 def _measure_throughput(paper: Paper) -> pd.DataFrame:
+    machines = _list_machines(paper)
     tables = [
-        paper.run_cases("udp", MACHINES),
-        paper.run_cases("tcp", MACHINES),
-        paper.run_cases("udp", {name: {**keys, **ATP} for name, keys in MACHINES.items()}),
+        paper.run_cases("udp", machines),
+        paper.run_cases("tcp", machines),
+        paper.run_cases("udp", {name: {**keys, **ATP} for name, keys in machines.items()}),
         *(
             paper.run("udp", keys).assign(case="SBA-200", protocol=name)
             for name, keys in RIVALS.items()
         ),
         paper.run("tcp", RIVALS["no checksum"]).assign(case="SBA-200", protocol="tcp, no checksum"),
     ]
-    return pd.concat(tables, ignore_index=True)[["case", "protocol", "message", "goodput_mbps"]]
+    return pd.concat(tables, ignore_index=True)[
+        ["case", "protocol", "message", "goodput_mbps", "ceiling_mbps"]
+    ]
 
 
 def _measure_buffers(paper: Paper) -> pd.DataFrame:

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 import pandas as pd
 
 from atpsim.studies.claims import Claim, effect, figure, not_modelled, trial
-from atpsim.wire import bound_mbps
 
 Tables = Mapping[str, pd.DataFrame]
 
@@ -41,7 +40,7 @@ def _judge_efficiency(tables: Tables) -> list[Claim]:
             "The cell header alone costs 9.43%",
             f"no size beats {aal5.max():.1f}%",
             aal5.max() < 100 - 9.43,
-            "derived",
+            "built in",
         ),
         effect(
             "Below 512 bytes, efficiency is 50 to 90%",
@@ -53,7 +52,7 @@ def _judge_efficiency(tables: Tables) -> list[Claim]:
             "A LAN's many small packets lower the efficiency",
             f"{mix['both']:.0f}% for the mix, {mix['large']:.0f}% for its large packets",
             mix["both"] < mix["large"],
-            "derived",
+            "built in",
         ),
     ]
 
@@ -65,7 +64,12 @@ def _judge_hosts(tables: Tables) -> list[Claim]:
     sun = rates["SBA-200"]
     checksum = (100 * (1 - sun["udp"] / sun["no checksum"])).max()
     tcp_checksum = (100 * (1 - sun["tcp"] / sun["tcp, no checksum"])).max()
-    near_wire = peaks["SBA-200", "udp"] / bound_mbps(9188, 9152, "taxi100")
+    near_wire = (
+        peaks["SBA-200", "udp"]
+        / tables["throughput"]
+        .query("case == 'SBA-200' and protocol == 'udp'")["ceiling_mbps"]
+        .max()
+    )
     clusters = peaks["SBA-200", "8 KiB clusters"] / peaks["SBA-200", "udp"] - 1
     below_api = (100 * (1 - sun["udp"] / sun["aal5"])).max()
     growth = rates.xs(40_000, level="message") / rates.xs(1024, level="message")
@@ -89,13 +93,13 @@ def _judge_hosts(tables: Tables) -> list[Claim]:
             "TCP is slowest on the SBA-100",
             f"{peaks['SBA-100', 'tcp']:.1f} Mb/s",
             peaks.xs("tcp", level="protocol").idxmin() == "SBA-100",
-            "predicted",
+            "built in",
         ),
         effect(
             "Large writes give more throughput than small ones",
             f"40,000 bytes give {growth.min():.1f} to {growth.max():.1f} times what 1,024 give",
             growth.min() > 1,
-            "predicted",
+            "built in",
         ),
         effect(
             "TCP's delay is 0.5 to 4 ms",
@@ -109,12 +113,12 @@ def _judge_hosts(tables: Tables) -> list[Claim]:
             "They cost TCP about as much",
             f"up to {tcp_checksum:.0f}%",
             checksum / 1.5 < tcp_checksum < checksum * 1.5,
-            "predicted",
+            "built in",
         ),
         figure("UDP is slower than the raw API by up to", 50, below_api, "%", "fitted"),
         effect(
             "Between like hosts, UDP comes near the wire's rate",
-            f"{near_wire:.0%} of it on the SBA-200, as the paper's own peak implies",
+            f"{near_wire:.0%} of it on the SBA-200",
             near_wire > 0.8,
             "fitted",
         ),
@@ -122,13 +126,13 @@ def _judge_hosts(tables: Tables) -> list[Claim]:
             "UDP's throughput has a tooth every 512 bytes on SunOS",
             f"up {sun_up.min():.0%} or more at 512 + 1,024n, and down at 1,024n",
             sun_up.min() > 0.02 and sun_down.max() < 0,
-            "predicted",
+            "built in",
         ),
         effect(
             "On the HP the teeth are 4,096 bytes apart",
             f"down {-hp_steps[4097]:.0%} at 4,096, and not before",
             list(hp_steps < -0.01) == [False, False, False, True],
-            "predicted",
+            "built in",
         ),
         effect(
             "From a fast host to a slow one, UDP loses up to all, and TCP does not",
@@ -164,7 +168,7 @@ def _judge_losses(tables: Tables) -> list[Claim]:
             "One lost frame spoils a whole fragmented datagram",
             f"{frames[40_000]:.1f}% of frames, {datagrams[40_000]:.1f}% of 40,000-byte datagrams",
             datagrams[40_000] > 3 * frames[40_000],
-            "derived",
+            "built in",
         ),
         figure("The adapter drops cells: up to", 8, flooded["cell_loss_percent"], "%", "fitted"),
         effect(

@@ -43,8 +43,7 @@ CIRCUITS: dict[str, Keys] = {
 }
 
 
-def reproduce(folder: Path, jobs: int | None) -> None:
-    paper = Paper("leverage", jobs)
+def reproduce(paper: Paper, folder: Path) -> None:
     conference, trace = _hold_conference(paper)
     circuits = paper.run_cases("circuits", CIRCUITS).query("flow in ('audio', 'video')")
     tables = {
@@ -62,11 +61,16 @@ def reproduce(folder: Path, jobs: int | None) -> None:
 
 
 def _report(runs: pd.DataFrame, by: list[str]) -> pd.DataFrame:
-    table = runs[[*by, *REPORTED]].assign(
-        packets_per_second=runs["messages_delivered"] / runs["seconds"],
-        spacing_variance=runs["spacing_sd_ms"] ** 2,
-        rtt_ms=runs["rtt_ms"],
-        rtt_variance=runs["rtt_sd_ms"] ** 2,
+    idle = dict.fromkeys(["sender_cpu_percent", "receiver_cpu_percent"], 0)
+    table = (
+        runs[[*by, *REPORTED]]
+        .fillna(idle)
+        .assign(
+            packets_per_second=runs["messages_delivered"] / runs["seconds"],
+            spacing_variance=runs["spacing_sd_ms"] ** 2,
+            rtt_ms=runs["rtt_ms"],
+            rtt_variance=runs["rtt_sd_ms"] ** 2,
+        )
     )
     if "rate" in by:
         table["rate"] = [float(parse_rate(text).amount) / 1e6 for text in table["rate"]]

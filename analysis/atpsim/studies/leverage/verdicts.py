@@ -74,7 +74,7 @@ def _judge_load(test1: pd.DataFrame, test2: pd.DataFrame) -> list[Claim]:
             "Smaller packets are lost more",
             f"{lost[200]:.0f}% at 200 bytes, {lost[1000]:.0f}% at 1,000",
             lost.is_monotonic_decreasing and lost[200] > 0,
-            "predicted",
+            "built in",
         ),
         figure("Native ATM loses 400-byte packets", 15, lost[400], "%", "fitted"),
         effect(
@@ -163,7 +163,7 @@ def _judge_conference(table: pd.DataFrame, trace: pd.DataFrame) -> list[Claim]:
             "Packets are lost one or two at a time",
             f"{(burst <= 2).mean():.0%} of the losses",
             (burst <= 2).mean() > 0.9,
-            "predicted",
+            "built in",
         ),
         effect(
             "In one session of nine, the buffer never fills",

@@ -17,8 +17,7 @@ TABLE2_KINDS = {1: "predicted", 1024: "fitted", 2048: "predicted", 4092: "fitted
 AALS = {"aal5": "AAL5", "aal34": "AAL3/4"}
 
 
-def reproduce(folder: Path, jobs: int | None) -> None:
-    paper = Paper("protocol-overhead", jobs)
+def reproduce(paper: Paper, folder: Path) -> None:
     table1, table2 = _compare_table1(paper), _compare_table2(paper)
     aals = paper.run("aal34")[
         ["cell_loss", "protocol", "message", "goodput_mbps", "message_loss_percent"]
@@ -73,7 +72,7 @@ def _plot_aals(aals: pd.DataFrame) -> Figure:
     rates, losses = picture.subplots(1, 2)
     aals = aals.assign(aal=aals["protocol"].map(AALS))
     plot_lines(rates, aals.query("cell_loss == 0"), "message", "goodput_mbps", "aal")
-    rates.set(xlabel="Frame (bytes)", ylabel="Goodput (Mb/s)", xscale="log", ylim=(0, 125))
+    rates.set(xlabel="Frame (bytes)", ylabel="Goodput (Mb/s)", xscale="log", ylim=(0, None))
     plot_lines(losses, aals.query("cell_loss > 0"), "message", "message_loss_percent", "aal")
     losses.set(xlabel="Frame (bytes)", ylabel="Frames lost (%), at 1% cell loss")
     losses.set(xscale="log", yscale="log")
@@ -119,7 +118,7 @@ def _judge(table1: pd.DataFrame, table2: pd.DataFrame, aals: pd.DataFrame) -> li
             "AAL5 has less overhead than AAL3/4",
             f"{largest['aal5']:.1f} against {largest['aal34']:.1f} Mb/s at 4,092 bytes",
             largest["aal5"] > largest["aal34"],
-            "derived",
+            "built in",
         ),
         not_modelled(
             "The SBA-200 is over five times as fast as the SBA-100", "no SBA-100 figure is given"

@@ -1,22 +1,17 @@
 """Runs the study, and writes its table, pictures and page."""
 
 import warnings
-from collections.abc import Mapping
 from itertools import product
 from pathlib import Path
 
 import pandas as pd
 from matplotlib.figure import Figure
 
-from atpsim.api import run
-from atpsim.errors import RunError
-from atpsim.installation import SCENARIOS
-from atpsim.output.formats import to_csv
-from atpsim.output.pages import write_page
-from atpsim.reporting.plotting import COLORS, new_figure, save
+from atpsim.errors import IdleKeyWarning, RunError
+from atpsim.reporting.plotting import COLORS, new_figure
 from atpsim.results.statistics import summarize_each
+from atpsim.studies.paper import Paper
 
-SCENARIO = SCENARIOS / "service-classes" / "cross-traffic.toml"
 LINE_RATE = "149.76 Mb/s"
 PEAK_RATES = {"ubr": LINE_RATE, "cbr": "50 Mb/s", "vbr": LINE_RATE, "abr": LINE_RATE}
 # Admission control has room for no more than four VBR sources beside a 50 Mb/s contract.
@@ -30,24 +25,17 @@ MEASURES = {
 }
 
 
-def reproduce(folder: Path, jobs: int | None, keys: Mapping[str, object] | None = None) -> None:
-    """`keys` override those of the scenario."""
-    runs = pd.concat(
-        simulate(cross_service, service, jobs, keys or {})
-        for cross_service, service in product(CROSS_SOURCES, PEAK_RATES)
-    )
+def reproduce(paper: Paper, folder: Path) -> None:
+    runs = pd.concat(simulate(paper, *case) for case in product(CROSS_SOURCES, PEAK_RATES))
     summary = summarize_each(runs, CASE, MEASURES)
+    figures = {
+        f"against-{service}": _plot(summary[summary["cross_service"] == service], service)
+        for service in CROSS_SOURCES
+    }
+    paper.publish(folder, {"classes": summary}, figures)
 
-    (folder / "classes.csv").write_text(to_csv(summary), encoding="utf-8")
-    for cross_service in CROSS_SOURCES:
-        rows = summary[summary["cross_service"] == cross_service]
-        save(_plot(rows, cross_service), folder / f"against-{cross_service}.png")
-    write_page(Path(__file__).with_name("page.md.j2"), folder / "README.md", summary=summary)
 
-
-def simulate(
-    cross_service: str, service: str, jobs: int | None, keys: Mapping[str, object]
-) -> pd.DataFrame:
+def simulate(paper: Paper, cross_service: str, service: str) -> pd.DataFrame:
     """A row for each protocol, load and run."""
     case = {
         "flows.transfer.service": service,
@@ -56,10 +44,10 @@ def simulate(
         "flows.cross.count": CROSS_SOURCES[cross_service],
     }
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", ".*has no effect")  # VBR's keys, in the other classes
-        table = run(SCENARIO, set={**case, **keys}, jobs=jobs)
-    if (table["status"] == "rejected").any() or not table["intact"].all():
-        raise RunError(f"{SCENARIO.name}: a flow was rejected, or delivered wrong bytes")
+        warnings.simplefilter("ignore", IdleKeyWarning)  # VBR's keys, in the other classes
+        table = paper.run_scenario("cross-traffic", case).table
+    if (table["status"] == "rejected").any():
+        raise RunError("cross-traffic.toml: a flow was rejected")
     same_run = ["flows.transfer.protocol", "flows.cross.count", "run"]
     is_transfer = table["flow"] == "transfer"
     cross = table[~is_transfer].groupby(same_run).agg(cross_goodput_mbps=("goodput_mbps", "sum"))

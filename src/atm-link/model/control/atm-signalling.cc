@@ -2,6 +2,7 @@
 
 #include "atm-signalling.h"
 
+#include "ns3/atm-host.h"
 #include "ns3/node.h"
 #include "ns3/simulator.h"
 
@@ -28,7 +29,9 @@ AtmSignalling::GetTypeId()
 void
 AtmSignalling::Process(std::function<void()> function)
 {
-    m_busyUntil = Max(m_busyUntil, Now()) + m_processingTime;
+    const auto host = GetObject<AtmHost>();
+    m_busyUntil = Max(m_busyUntil, Now()) +
+                  (host ? host->GetCpu().Scale(m_processingTime) : m_processingTime);
     Simulator::ScheduleWithContext(GetObject<Node>()->GetId(),
                                    m_busyUntil - Now(),
                                    [function = std::move(function)] { function(); });

@@ -2,13 +2,33 @@
 
 #include "atm-cpu.h"
 
+#include <cmath>
+
 namespace ns3
 {
 
 void
+AtmCpu::SetSpeed(double speed)
+{
+    m_speed = speed;
+}
+
+double
+AtmCpu::GetSpeed() const
+{
+    return m_speed;
+}
+
+Time
+AtmCpu::Scale(const Time& cost) const
+{
+    return TimeStep(std::llround(cost.GetDouble() / m_speed));
+}
+
+void
 AtmCpu::RunApplication(const Time& cost, std::function<void()> function)
 {
-    m_jobs.push_back({cost, std::move(function)});
+    m_jobs.push_back({Scale(cost), std::move(function)});
     if (m_jobs.size() == 1)
     {
         StartJob();

@@ -15,6 +15,13 @@ namespace ns3
 class AtmCpu
 {
   public:
+    /// It does all work that is given to it from now on so many times as fast.
+    void SetSpeed(double speed);
+    double GetSpeed() const;
+
+    /// The time that it takes for a cost.
+    Time Scale(const Time& cost) const;
+
     /// Call the function once the kernel has finished its earlier work and spent the cost.
     template <typename Function>
     void Run(const Time& cost, Function function)
@@ -25,7 +32,7 @@ class AtmCpu
             return;
         }
         ++m_kernelJobs;
-        Simulator::Schedule(AddKernelWork(cost), [this, function] {
+        Simulator::Schedule(AddKernelWork(Scale(cost)), [this, function] {
             --m_kernelJobs;
             function();
         });
@@ -53,6 +60,7 @@ class AtmCpu
     void StartJob();
     void TryToFinishJob();
 
+    double m_speed{1};
     uint64_t m_kernelJobs{0};
     Time m_kernelEnd;
     std::deque<Job> m_jobs; //!< the applications'; the first has begun

@@ -20,6 +20,11 @@ AtmHost::GetTypeId()
             .SetParent<Object>()
             .SetGroupName("AtmLink")
             .AddConstructor<AtmHost>()
+            .AddAttribute("CpuSpeed",
+                          "All of the CPU's costs are divided by this.",
+                          DoubleValue(1),
+                          MakeDoubleAccessor(&AtmHost::SetCpuSpeed, &AtmHost::GetCpuSpeed),
+                          MakeDoubleChecker<double>(1e-3, 1e6))
             .AddAttribute("PerCall",
                           "The time for an application's write or read, whatever its size.",
                           TimeValue(),
@@ -86,6 +91,18 @@ AtmCpu&
 AtmHost::GetCpu()
 {
     return m_cpu;
+}
+
+void
+AtmHost::SetCpuSpeed(double speed)
+{
+    m_cpu.SetSpeed(speed);
+}
+
+double
+AtmHost::GetCpuSpeed() const
+{
+    return m_cpu.GetSpeed();
 }
 
 Time

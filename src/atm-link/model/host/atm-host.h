@@ -43,6 +43,9 @@ class AtmHost : public Object
     void DoDispose() override;
 
   private:
+    void SetCpuSpeed(double speed);
+    double GetCpuSpeed() const;
+
     Time m_perCall;
     double m_copyPerByte{0};
     double m_checksumPerByte{0};

@@ -67,7 +67,7 @@ MakeAtmAccessor(std::function<T(const Owner&)> get, std::function<bool(Owner&, T
     {
         bool DoSet(Owner* owner, const Value* value) const override
         {
-            T wanted{};
+            T wanted{}; // NOLINT(bugprone-invalid-enum-default-initialization): set at once
             return value->GetAccessor(wanted) && set(*owner, wanted);
         }
 

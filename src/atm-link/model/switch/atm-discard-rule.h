@@ -77,6 +77,8 @@ class AtmDiscardRule : public Object
     /// EARLY_PACKET drops the cell and the rest of its frame under that name.
     virtual Verdict Judge(const AtmArrival& arrival) = 0;
 
+    static constexpr int64_t MAX_STREAMS = 16;
+
     /// For a rule that draws random numbers. Returns how many streams it took.
     virtual int64_t AssignStreams(int64_t stream);
 

@@ -103,7 +103,10 @@ int64_t
 AtmSwitchPort::AssignStreams(int64_t stream)
 {
     m_random->SetStream(stream);
-    return 1 + m_settings.discard.rule->AssignStreams(stream + 1);
+    // Far from all others, so that a rule that draws shifts no loss or load.
+    constexpr int64_t firstRuleStream = int64_t{1} << 48;
+    m_settings.discard.rule->AssignStreams(firstRuleStream + stream * AtmDiscardRule::MAX_STREAMS);
+    return 1;
 }
 
 void

@@ -192,7 +192,11 @@ AtmSwitch::ChangePorts(AtmSwitchPort::Settings settings)
 {
     for (const Attachment& port : m_ports)
     {
-        settings.discard.rule = AtmDiscardRule::GetRegistry().Make(settings.discard.policy);
+        // A rule that stays keeps its attributes and its random streams.
+        const auto& old = port.out->GetSettings().discard;
+        settings.discard.rule = old.policy == settings.discard.policy
+                                    ? old.rule
+                                    : AtmDiscardRule::GetRegistry().Make(settings.discard.policy);
         port.out->Change(settings);
     }
     m_stages.clear();

@@ -6,6 +6,7 @@
 
 #include "ns3/atm-aal34.h"
 
+#include <algorithm>
 #include <numeric>
 
 using namespace ns3;

@@ -7,7 +7,7 @@ import csv
 import json
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,7 +15,8 @@ from atpsim.errors import InputError
 from atpsim.scenario.settings import read_text
 from atpsim.scenario.short_options import SHORT_OPTIONS
 
-MAX_ROWS = 500
+MAX_FITTED_ROWS = 500
+MAX_PLOTTED_ROWS = 100_000
 SEPARATORS = ",;\t|"
 MEASURES = (
     "goodput_mbps",
@@ -40,46 +41,59 @@ class Measurement:
     values: Mapping[str, float]
 
 
-def read_measurements(path: Path) -> list[Measurement]:
+def read_measurements(path: Path, to_plot: str | None = None) -> list[Measurement]:
+    """For a fit, or else to plot a column, which may then be any, and may hold zeros."""
+    measures = (*MEASURES, to_plot) if to_plot and to_plot not in MEASURES else MEASURES
     if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
         raise InputError(f"{path}: this is a workbook; save the sheet as CSV")
     lines = read_text(path).splitlines()
     is_json = any(line.lstrip().startswith('{"') for line in lines)
     try:
-        measurements = list((_read_atptest if is_json else _read_csv)(path, lines))
+        measurements = list(
+            _read_atptest(path, lines, to_plot) if is_json else _read_csv(path, lines, measures)
+        )
     except csv.Error as error:
         raise InputError(f"{path}: {error}; is a quotation mark not closed?") from None
-    if not 1 <= len(measurements) <= MAX_ROWS:
-        raise InputError(f"{path}: it must hold 1 to {MAX_ROWS} measurements of complete runs")
+    most = MAX_PLOTTED_ROWS if to_plot else MAX_FITTED_ROWS
+    if not 1 <= len(measurements) <= most:
+        raise InputError(f"{path}: it must hold 1 to {most:,} measurements of complete runs")
+    for measurement in [] if to_plot else measurements:
+        for name in (name for name, value in measurement.values.items() if value == 0):
+            reason = "zero has no relative error; leave the cell empty"
+            raise InputError(f"{measurement.origin}: {name} = 0: {reason}")
     return measurements
 
 
-def _read_atptest(path: Path, lines: list[str]) -> Iterator[Measurement]:
+def _read_atptest(path: Path, lines: list[str], wanted: str | None) -> Iterator[Measurement]:
     for number, line in enumerate(lines, start=1):
         if not line.lstrip().startswith("{"):
             continue  # such as atptest's own messages
         origin = f"{path}, line {number}"
         try:
             result = json.loads(line)
-            measure = "rtt_ms" if result["flow.traffic"] == "echo" else "goodput_mbps"
-            if result["status"] != "complete" or result[measure] is None:
+            measure = wanted or ("rtt_ms" if result["flow.traffic"] == "echo" else "goodput_mbps")
+            if result["status"] != "complete":
                 continue
             keys = {key: value for key, value in result.items() if key.startswith("flow.")}
             window = keys.pop("flow.window", None)
             keys |= {"flow.window": f"{window} packets"} if window else {}
-            keys["flow.protocol"] = result["protocol"]
-            value = _parse_number(str(result[measure]), f"{origin}: {measure}")
+            keys["flow.protocol"] = result.get("protocol")
+            value = result.get(measure)
+            values = (
+                {}
+                if value is None
+                else {measure: _parse_number(str(value), f"{origin}: {measure}")}
+            )
         except (ValueError, KeyError, TypeError, RecursionError):
             raise InputError(f"{origin}: this is not a result of atptest --json") from None
-        yield Measurement(
-            origin, {k: v for k, v in keys.items() if v is not None}, {measure: value}
-        )
+        if values or wanted:
+            yield Measurement(origin, {k: v for k, v in keys.items() if v is not None}, values)
 
 
-def _read_csv(path: Path, lines: list[str]) -> Iterator[Measurement]:
-    start, separator = _find_header(path, lines)
+def _read_csv(path: Path, lines: list[str], measures: Sequence[str]) -> Iterator[Measurement]:
+    start, separator = _find_header(path, lines, measures)
     rows = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True, strict=True)
-    header = [_name_column(path, text) for text in next(rows)]
+    header = [_name_column(path, text, measures) for text in next(rows)]
     if twice := next((name for name in header if name and header.count(name) > 1), None):
         raise InputError(f"{path}: two columns mean {twice}")
     has_decimal_commas = separator != "," and re.search(r"\d,\d", "\n".join(lines[start:]))
@@ -94,7 +108,7 @@ def _read_csv(path: Path, lines: list[str]) -> Iterator[Measurement]:
         keys, values = {}, {}
         for name, text in given:
             place = f"{origin}: {name}"
-            if text and name in MEASURES:
+            if text and name in measures:
                 # Semicolons are what a spreadsheet saves where the comma is the decimal mark.
                 _refuse_groups(text, place, separator != ";", bool(has_decimal_commas))
                 values[name] = _parse_number(_with_point(text), place)
@@ -106,15 +120,15 @@ def _read_csv(path: Path, lines: list[str]) -> Iterator[Measurement]:
         yield Measurement(origin, keys, values)
 
 
-def _find_header(path: Path, lines: list[str]) -> tuple[int, str]:
+def _find_header(path: Path, lines: list[str], measures: Sequence[str]) -> tuple[int, str]:
     """The first line that names a measure, and the separator that makes it do so."""
     for index, line in enumerate(lines):
         for separator in SEPARATORS:
             if not line.startswith("#") and any(
-                _tidy(text) in MEASURES for text in line.split(separator)
+                _tidy(text) in measures for text in line.split(separator)
             ):
                 return index, separator
-    raise InputError(f"{path}: no line names a measured column: one of {', '.join(MEASURES)}")
+    raise InputError(f"{path}: no line names a measured column: one of {', '.join(measures)}")
 
 
 def _tidy(name: str) -> str:
@@ -123,14 +137,14 @@ def _tidy(name: str) -> str:
     return re.sub(r"[^\w.]+", "_", name).strip("_")
 
 
-def _name_column(path: Path, text: str) -> str:
+def _name_column(path: Path, text: str, measures: Sequence[str]) -> str:
     name = _tidy(text)
     if "MB/s" in text or "MBps" in text:
         raise InputError(f"{path}: column {text!r}: is it megabytes or megabits? Give Mb/s")
-    if name and "." not in name and name not in (*MEASURES, *KEYS, *PLAIN_KEYS, *REMARKS):
+    if name and "." not in name and name not in (*measures, *KEYS, *PLAIN_KEYS, *REMARKS):
         raise InputError(
             f"{path}: column {text.strip()!r} is not known; a column is a scenario's dotted key, "
-            f"{', '.join(KEYS)}, note, or one of {', '.join(MEASURES)}"
+            f"{', '.join(KEYS)}, note, or one of {', '.join(measures)}"
         )
     return KEYS.get(name, name)
 
@@ -152,8 +166,6 @@ def _parse_number(text: str, origin: str) -> float:
         value = float(text.removesuffix("%"))
     except ValueError:
         value = math.nan
-    if value == 0:
-        raise InputError(f"{origin} = {text}: zero has no relative error; leave the cell empty")
-    if not 0 < value < math.inf:
-        raise InputError(f"{origin} = {text}: must be a number above zero, with no unit")
+    if not 0 <= value < math.inf:
+        raise InputError(f"{origin} = {text}: must be a number, not below zero and with no unit")
     return value

@@ -1,0 +1,267 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "mended-tcp-socket.h"
+
+#include "ns3/boolean.h"
+#include "ns3/node.h"
+#include "ns3/rtt-estimator.h"
+#include "ns3/tcp-cubic.h"
+#include "ns3/tcp-header.h"
+#include "ns3/tcp-l4-protocol.h"
+#include "ns3/tcp-option-rfc793.h"
+#include "ns3/tcp-recovery-ops.h"
+#include "ns3/tcp-rx-buffer.h"
+
+namespace ns3
+{
+
+NS_OBJECT_ENSURE_REGISTERED(MendedTcpSocket);
+NS_OBJECT_ENSURE_REGISTERED(MendedTcpSocketFactory);
+
+namespace
+{
+
+constexpr uint32_t TIMESTAMP_BYTES = 12;
+constexpr uint32_t UNANNOUNCED_MSS = 536;
+
+} // namespace
+
+TypeId
+MendedTcpSocket::GetTypeId()
+{
+    static TypeId tid =
+        TypeId("ns3::MendedTcpSocket")
+            .SetParent<TcpSocketBase>()
+            .SetGroupName("Testbed")
+            .AddAttribute("FastRetransmit",
+                          "If false, only the timer recovers a loss.",
+                          BooleanValue(true),
+                          MakeBooleanAccessor(&MendedTcpSocket::m_fastRetransmit),
+                          MakeBooleanChecker())
+            .AddAttribute("Rack",
+                          "With SACK: find losses by time, probe for a lost tail, "
+                          "and undo a needless timeout.",
+                          BooleanValue(true),
+                          MakeBooleanAccessor(&MendedTcpSocket::m_rack),
+                          MakeBooleanChecker())
+            .AddAttribute("ProbeMargin",
+                          "A tail loss probe waits this much longer than two round trips.",
+                          TimeValue(MilliSeconds(2)),
+                          MakeTimeAccessor(&MendedTcpSocket::m_probeMargin),
+                          MakeTimeChecker(Time()));
+    return tid;
+}
+
+MendedTcpSocket::MendedTcpSocket()
+{
+    m_txTrace.ConnectWithoutContext(MakeCallback(&AnnounceMss));
+}
+
+const MendedTcpSocket::Statistics&
+MendedTcpSocket::GetStatistics() const
+{
+    return m_statistics;
+}
+
+/// RFC 9293, section 3.6: all data is still delivered. Once closing, ns-3 may not resend it.
+int
+MendedTcpSocket::Close()
+{
+    m_isClosing =
+        m_endPoint && (m_state == ESTABLISHED || m_state == CLOSE_WAIT) && m_txBuffer->Size() > 0;
+    return m_isClosing ? 0 : TcpSocketBase::Close();
+}
+
+/// RFC 9293, section 3.8.6.2.2: ns-3 never says that a closed window has opened.
+Ptr<Packet>
+MendedTcpSocket::Recv(uint32_t maxSize, uint32_t flags)
+{
+    const Ptr<Packet> packet = TcpSocketBase::Recv(maxSize, flags);
+    if (packet && m_state == ESTABLISHED && m_advWnd < m_tcb->m_segmentSize)
+    {
+        SendEmptyPacket(TcpHeader::ACK);
+    }
+    return packet;
+}
+
+Ptr<TcpSocketBase>
+MendedTcpSocket::Fork()
+{
+    return CopyObject<MendedTcpSocket>(this);
+}
+
+void
+MendedTcpSocket::DoForwardUp(Ptr<Packet> packet, const Address& from, const Address& to)
+{
+    constexpr uint32_t flagsOffset = 13;
+    std::array<uint8_t, flagsOffset + 1> bytes{};
+    packet->CopyData(bytes.data(), bytes.size());
+    if ((bytes[flagsOffset] & TcpHeader::SYN) != 0)
+    {
+        // RFC 9293, section 3.10.7.4: answer a repeated SYN. ns-3 would start its windows afresh.
+        if (m_connected)
+        {
+            SendEmptyPacket(TcpHeader::ACK);
+            return;
+        }
+        TcpHeader syn;
+        packet->PeekHeader(syn);
+        HonourMss(syn);
+    }
+    // Section 3.10.7.4 too: ns-3 would take a repeated FIN for the ACK of its own, and vanish.
+    if (m_state == LAST_ACK && (bytes[flagsOffset] & TcpHeader::FIN) != 0)
+    {
+        return;
+    }
+    const bool wasProbingWindow = !m_persistEvent.IsExpired();
+    TcpSocketBase::DoForwardUp(packet, from, to);
+    if (wasProbingWindow) // which stopped the other timers
+    {
+        SetTimer();
+    }
+}
+
+/// RFC 9293, section 3.7.1. This trace is the one place where ns-3 shows a SYN before it leaves.
+void
+MendedTcpSocket::AnnounceMss(Ptr<const Packet> /* packet */,
+                             const TcpHeader& header,
+                             Ptr<const TcpSocketBase> socket)
+{
+    if ((header.GetFlags() & TcpHeader::SYN) != 0)
+    {
+        const auto option = CreateObject<TcpOptionMSS>();
+        option->SetMSS(static_cast<const MendedTcpSocket&>(*socket).m_mss);
+        const_cast<TcpHeader&>(header).AppendOption(option);
+    }
+}
+
+/// The option counts no TCP option, but ns-3's segment size leaves room for timestamps.
+void
+MendedTcpSocket::HonourMss(const TcpHeader& syn)
+{
+    m_mss = m_mss > 0 ? m_mss : m_tcb->m_segmentSize + m_timestampEnabled * TIMESTAMP_BYTES;
+    const auto option = DynamicCast<const TcpOptionMSS>(syn.GetOption(TcpOption::MSS));
+    const uint32_t mss = std::min<uint32_t>(m_mss, option ? option->GetMSS() : UNANNOUNCED_MSS);
+    const uint32_t options = (m_timestampEnabled && syn.HasOption(TcpOption::TS)) * TIMESTAMP_BYTES;
+    m_tcb->m_segmentSize = std::max(mss, options + 1) - options;
+    m_txBuffer->SetSegmentSize(m_tcb->m_segmentSize);
+}
+
+void
+MendedTcpSocket::SendEmptyPacket(uint8_t flags)
+{
+    if ((flags & TcpHeader::SYN) != 0)
+    {
+        m_mss = m_mss > 0 ? m_mss : m_tcb->m_segmentSize + m_timestampEnabled * TIMESTAMP_BYTES;
+        m_synTime = m_synTime.value_or(Now());
+        m_statistics.failure = m_synCount == 0 ? Failure::SYNS : Failure::NONE;
+        ++m_syns;
+    }
+    // RFC 9293, section 3.8.3: ns-3 would repeat a FIN for ever. All data has arrived by now.
+    if ((flags & TcpHeader::FIN) != 0 && m_fins++ > m_dataRetries)
+    {
+        CloseAndNotify();
+        return;
+    }
+    // After a resend, ns-3 would give this segment an old sequence number.
+    m_tcb->m_nextTxSequence = std::max(m_tcb->m_nextTxSequence.Get(), m_tcb->m_highTxMark.Get());
+    TcpSocketBase::SendEmptyPacket(flags);
+}
+
+uint32_t
+MendedTcpSocket::SendDataPacket(SequenceNumber32 start, uint32_t maxSize, bool withAck)
+{
+    if (start < m_tcb->m_highTxMark)
+    {
+        // Joined to the next, it would lose its own time and marks.
+        maxSize = std::min(maxSize, TcpScoreboard::Find(*m_txBuffer, start).GetSeqSize());
+        m_scoreboard.NoteResent(start);
+        ++m_statistics.retransmissions;
+    }
+    else
+    {
+        m_probeStart = Now();
+    }
+    m_timerStart = start == m_txBuffer->HeadSequence() ? Now() : m_timerStart;
+    const uint32_t size = TcpSocketBase::SendDataPacket(start, maxSize, withAck);
+    m_recoverySent += size;
+    SetTimer();
+    return size;
+}
+
+uint32_t
+MendedTcpSocket::BytesInFlight() const
+{
+    m_tcb->m_bytesInFlight =
+        SafeSubtraction(m_txBuffer->BytesInFlight(), m_duplicates * m_tcb->m_segmentSize);
+    return m_tcb->m_bytesInFlight;
+}
+
+/// RFC 6675, section 5: the peer's window bounds new data alone, and all of it that is unanswered.
+uint32_t
+MendedTcpSocket::AvailableWindow() const
+{
+    const uint32_t room = SafeSubtraction(m_tcb->m_cWnd, BytesInFlight());
+    const bool isRecovery = m_tcb->m_congState == TcpSocketState::CA_RECOVERY;
+    SequenceNumber32 next;
+    SequenceNumber32 end;
+    if (room == 0 || (m_txBuffer->GetLost() == 0 && !isRecovery) ||
+        !m_txBuffer->NextSeg(&next, &end, m_sackEnabled && isRecovery) ||
+        next >= m_tcb->m_highTxMark)
+    {
+        return std::min(room, SafeSubtraction(m_rWnd, UnAckDataCount()));
+    }
+    // With nothing else to send, ns-3 would guess at a loss. RACK knows.
+    return UsesRack() && !TcpScoreboard::IsLost(TcpScoreboard::Find(*m_txBuffer, next)) ? 0 : room;
+}
+
+/// The next new segment's size, or zero if there is none or the peer has no room for it.
+uint32_t
+MendedTcpSocket::GetNewDataRoom() const
+{
+    const uint32_t size =
+        std::min(m_tcb->m_segmentSize, m_txBuffer->SizeFromSequence(m_tcb->m_highTxMark));
+    return UnAckDataCount() + size <= m_rWnd ? size : 0;
+}
+
+void
+MendedTcpSocket::SendMore()
+{
+    SendPendingData(m_connected);
+    m_tcb->m_nextTxSequence = std::max(m_tcb->m_nextTxSequence.Get(), m_tcb->m_highTxMark.Get());
+    SetTimer();
+}
+
+void
+MendedTcpSocket::SetTcpNoDelay(bool noDelay)
+{
+    m_wantsNoDelay = m_noDelay = noDelay;
+}
+
+bool
+MendedTcpSocket::GetTcpNoDelay() const
+{
+    return m_wantsNoDelay;
+}
+
+TypeId
+MendedTcpSocketFactory::GetTypeId()
+{
+    static TypeId tid =
+        TypeId("ns3::MendedTcpSocketFactory").SetParent<SocketFactory>().SetGroupName("Testbed");
+    return tid;
+}
+
+Ptr<Socket>
+MendedTcpSocketFactory::CreateSocket()
+{
+    const auto socket = CreateObject<MendedTcpSocket>();
+    socket->SetNode(GetObject<Node>());
+    socket->SetTcp(GetObject<TcpL4Protocol>());
+    socket->SetRtt(CreateObject<RttMeanDeviation>());
+    socket->SetCongestionControlAlgorithm(CreateObject<TcpCubic>());
+    socket->SetRecoveryAlgorithm(CreateObject<TcpClassicRecovery>()); // ns-3 needs one; it is idle
+    return socket;
+}
+
+} // namespace ns3
