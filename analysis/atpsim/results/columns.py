@@ -35,7 +35,6 @@ _FLOW_COLUMNS = [
     Column("cells_dropped", COUNT, "For any reason"),
     Column("retransmissions", COUNT, "Packets that the sender sent again"),
     Column("timeouts", COUNT, "Expiries of the sender's timer"),
-    _detail("mss", COUNT, "The bytes in TCP's full segments, as agreed with the peer", "MSS"),
     _detail("cells_delivered", COUNT, "Those that reached the receiver"),
     _detail("cells_in_flight", COUNT, "Those neither delivered nor dropped at the end"),
     _detail("host_drops", COUNT, "Good frames that the receiving host had no room for"),
@@ -71,6 +70,7 @@ _FLOW_COLUMNS = [
     Column("ceiling_mbps", NUMBER, "[What its path allows](results.md#the-ceiling)"),
     Column("limited_by", MAYBE_TEXT, "[What held it back](results.md#what-limited-a-flow)"),
     _detail("limit_keys", MAYBE_TEXT, "The keys that would lift that limit"),
+    _detail("mss", COUNT, "The bytes in TCP's full segments, as agreed with the peer", "MSS"),
 ]
 _LIVE_COLUMNS = [
     Column("carrier_drops", COUNT, "Frames that were malformed, from a stranger, or had no room"),

@@ -162,7 +162,7 @@ class _Judge(FlowRun):
             evidence = f"the two CPUs took {min(cpus, 1):.0%} of the time"
             return Limit("host", evidence, self.name_on_hosts("cpu_speed"))
         use, busiest = self._find_busiest()
-        if use >= BUSY:
+        if use >= BUSY and busiest.name != "wire":  # which others may fill
             return busiest
         evidence = "it waits for each echo before it sends again"
         return find_delayed_acks(self) or Limit("application", evidence, self.name_keys("traffic"))

@@ -86,6 +86,6 @@ class Tcp(Table):
     )
     syn_tries: Annotated[int, fields.count(1, 30)] = attribute(
         "TcpSocket::ConnCount",
-        "SYNs before giving up. The wait starts at 1 s, and doubles",
+        "SYNs before giving up. The wait starts at 1 s, and doubles up to 60 s",
         default=16,
     )

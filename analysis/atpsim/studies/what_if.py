@@ -80,6 +80,13 @@ class WhatIf(Paper):
                 table = table.merge(
                     pd.read_csv(Path(other) / FILE), on="claim", suffixes=("", "_unchanged")
                 )
+            # A claim about a table's worst row may now be about another row.
+            is_other = table["error_percent"].notna() & (
+                table["published"] != table["published_unchanged"]
+            )
+            table.loc[is_other, "simulated_unchanged"] += " for " + table[
+                "published_unchanged"
+            ].astype(str)
             save(_plot_claims(table.dropna(subset="error_percent")), folder / "what-if.png")
         write_page(
             Path(__file__).with_name("what_if.md.j2"),

@@ -21,7 +21,7 @@ COLUMNS = (
     "messages_delivered,message_loss_percent,socket_drops,delay_ms,delay_sd_ms,max_delay_ms,"
     "spacing_ms,spacing_sd_ms,rtt_sd_ms,first_write_ms,fairness,sender_cpu_percent,"
     "receiver_cpu_percent,arp_ms,"
-    "setup_ms,release_ms,rejected_at,ceiling_mbps,limited_by"
+    "setup_ms,release_ms,rejected_at,ceiling_mbps,limited_by,limit_keys,mss"
 )
 
 

@@ -36,7 +36,7 @@ def test_lost_acks_do_not_inflate_the_round_trip_that_timestamps_give(tmp_path):
     keys = {"flow.tcp.timestamps": True, "flow.window": 1, "link.delay": "20 ms"}
     row = one_row(TCP | keys, mtu=68, loss=0.05, bytes=4000, out=tmp_path, trace="rtt")
     assert row.timeouts > 20
-    assert pd.read_csv(tmp_path / "point1-run1-rtt.csv")["rtt_ms"].max() < 83
+    assert pd.read_csv(tmp_path / "point1-run1-rtt.csv")["rtt_ms"][1:].max() < 83  # but the SYN's
 
 
 def test_an_echoing_end_that_gives_up_is_reported():

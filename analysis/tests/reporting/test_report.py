@@ -62,7 +62,7 @@ def test_a_sweep_has_every_part(show, tmp_path):
     assert page["images"] == ["plot", "traces", "topology"]
     tables = page["tables"]
     header, *rows = tables["summary"]
-    shown = [float(row[header.index("goodput_mbps")].split(" ± ")[0]) for row in rows]
+    shown = [float(row[header.index("goodput_mbps")].split()[0]) for row in rows]
     assert shown == pytest.approx(list(atpsim.summarize(tmp_path / "out")["goodput_mbps"]), abs=0.5)
     assert [row[2:4] for row in tables["differences"][1:]] == [["atp", "tcp"]] * 2
     assert tables["swept"][1:] == [["flow.protocol", "atp, tcp"], ["switch.cell_loss", "0, 1e-3"]]

@@ -165,7 +165,15 @@ MendedTcpSocket::SendEmptyPacket(uint8_t flags)
     }
     // After a resend, ns-3 would give this segment an old sequence number.
     m_tcb->m_nextTxSequence = std::max(m_tcb->m_nextTxSequence.Get(), m_tcb->m_highTxMark.Get());
+    // RFC 6298, section 2.5: ns-3 would double a SYN's wait for hours.
+    const Time firstWait = m_cnTimeout;
+    if ((flags & TcpHeader::SYN) != 0)
+    {
+        const Time longest = Max(firstWait, Seconds(LONGEST_TIMEOUT_S));
+        m_cnTimeout = Min(firstWait, longest / (int64_t{1} << (m_synRetries - m_synCount)));
+    }
     TcpSocketBase::SendEmptyPacket(flags);
+    m_cnTimeout = firstWait;
 }
 
 uint32_t

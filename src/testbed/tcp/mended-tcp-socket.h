@@ -60,6 +60,8 @@ class MendedTcpSocket : public TcpWithOwnType<TcpSocketBase>
     Ptr<Packet> Recv(uint32_t maxSize, uint32_t flags) override;
 
   private:
+    static constexpr int64_t LONGEST_TIMEOUT_S = 60;
+
     using State = TcpSocketState::TcpCongState_t;
     using Delivery = TcpScoreboard::Delivery;
 

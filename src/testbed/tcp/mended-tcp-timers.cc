@@ -16,8 +16,6 @@ namespace ns3
 namespace
 {
 
-constexpr int64_t LONGEST_TIMEOUT_S = 60;
-
 // RFC 6298, section 5.7, and RFC 8985, section 7.2.
 constexpr int64_t TIMEOUT_AFTER_LOST_SYN_S = 3;
 constexpr int64_t WORST_ACK_DELAY_MS = 200;

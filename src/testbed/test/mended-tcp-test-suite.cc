@@ -391,14 +391,15 @@ ATM_TEST(ItGivesUpAfterItsTries)
     for (const bool isOpen : {false, true})
     {
         Transfer transfer;
-        transfer.Set("ConnCount", UintegerValue(3));
+        transfer.Set("ConnCount", UintegerValue(12));
         transfer.Set("DataRetries", UintegerValue(4));
         transfer.forth->drops = [=](const Segment& segment) { return !isOpen || segment.size > 0; };
         const auto& counts = transfer.Run(MSS);
         EXPECT(counts.failure ==
                (isOpen ? MendedTcpSocket::Failure::RETRIES : MendedTcpSocket::Failure::SYNS));
         EXPECT_EQ(counts.timeouts, isOpen ? 4 : 0);
-        EXPECT_EQ(transfer.forth->Count(TcpHeader::SYN), isOpen ? 1 : 3);
+        EXPECT_EQ(transfer.forth->Count(TcpHeader::SYN),
+                  isOpen ? 1 : 12); // in 1,000 s, so no wait is long
         Simulator::Destroy();
     }
 }

@@ -44,7 +44,7 @@ def _plot_sizes(test1: pd.DataFrame, round_trip: pd.DataFrame) -> Figure:
     for axes in (loss, cpu):
         axes.set_xticks(SIZE_TICKS, map(str, SIZE_TICKS))
         axes.minorticks_off()
-    delay.set_ylim(0, 1.25 * trips["rtt_ms"].max())
+    delay.set_ylim(0, 1.4 * trips["rtt_ms"].max())
     delay.legend(fontsize="small", loc="upper left")
     cpu.set_ylim(0, 150)  # with room for the legend
     cpu.set_yticks(range(0, 101, 20))
