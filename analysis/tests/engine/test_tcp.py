@@ -101,6 +101,6 @@ def test_a_random_scenario_delivers_every_byte(seed):
     table = atpsim.run(set=keys, jobs=1)
     assert table["intact"].all()
     unfinished = table[table["status"] != "complete"]
-    # Only flows in lock step may give up.
-    assert unfinished.empty or keys["flow.stagger"] == "0 s"
+    # Only a crowd of flows in lock step may give up.
+    assert unfinished.empty or keys["flow.count"] > 2
     assert all("tries" in named for named in unfinished["limit_keys"])

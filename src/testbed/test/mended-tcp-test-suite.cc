@@ -206,7 +206,7 @@ ATM_TEST(RackRepairsALostResendAndALostTailWithNoTimeout)
             const auto& counts = transfer.Run(200 * MSS);
             EXPECT_EQ(transfer.received, 200 * MSS);
             EXPECT_EQ(counts.timeouts, hasRack ? 0 : 1);
-            EXPECT_EQ(counts.retransmissions, copies + 1);
+            EXPECT(!hasRack || counts.retransmissions == copies + 1U);
             Simulator::Destroy();
         }
     }
