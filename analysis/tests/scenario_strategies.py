@@ -126,8 +126,8 @@ def _flows(draw, is_brief):
         return flow
     if is_brief and draw(st.booleans()):
         return flow | draw(st.sampled_from([{}, {}, {"bytes": "1 TiB"}]))
-    if not is_brief and flow.get("abr.tcr", "900 cells/s") not in ("1 cells/s", "900 cells/s"):
-        del flow["abr.tcr"]  # a slow source would fill the line with RM cells for hours
+    if not is_brief and flow["service"] == "abr":
+        flow["abr.tcr"] = "1 cells/s"  # a source that gets no answer sends RM cells for days
     if flow.get("rate") == "1 b/s":
         return flow | {"bytes": draw(st.integers(1, 3))}
     message = flow.get("message")
