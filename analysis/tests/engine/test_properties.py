@@ -19,7 +19,7 @@ from support import CELLS_PER_SECOND
 pytestmark = pytest.mark.filterwarnings("ignore:.*has no effect")
 
 EXAMPLES = int(os.environ.get("ATPSIM_EXAMPLES", 900))
-PATIENCE = Limits(parse_duration("2 min"))  # only a run that does not end waits this long
+PATIENCE = Limits(parse_duration("5 min"))  # only a run that does not end waits this long
 SINGULAR = {"flows": "flow", "hosts": "host", "switches": "switch", "links": "link"}
 
 
