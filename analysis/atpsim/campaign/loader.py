@@ -4,6 +4,7 @@ import math
 import warnings
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
@@ -38,7 +39,8 @@ class Stored(Outcome):
             entries.append(Entry(swept, own))
         return replace(self, entries=entries)
 
-    def find_random(self) -> "pd.Series[bool]":
+    @cached_property
+    def random(self) -> "pd.Series[bool]":
         """For each row, whether its point draws on chance, or has runs that differ all the same."""
         first: dict[str, list[Row]] = {}
         random = set()

@@ -41,7 +41,7 @@ class Layout:
 
 
 def lay_out(stored: Stored, choices: Choices) -> Layout:
-    rows = stored.table.assign(random=stored.find_random())
+    rows = stored.table.assign(random=stored.random)
     y = find_measure(choices.y or choose_measure(rows), stored.table)
     known = list(dict.fromkeys([*stored.keys, "flow", "protocol"]))
     x = choices.x and find_key("--x", choices.x, known)

@@ -33,7 +33,7 @@ def summarize_campaign(stored: Stored, columns: Sequence[str]) -> pd.DataFrame:
     by = [*stored.keys, "flow"]
     rows = stored.table.assign(
         unfinished=stored.table["status"] != "complete",
-        random=stored.find_random(),
+        random=stored.random,
     )
     groups = rows.groupby(by, sort=False, dropna=False)
     summary = groups.agg(
@@ -80,7 +80,7 @@ def compare(stored: Stored, columns: Sequence[str], key: str, baseline: object) 
         for column in columns
     ]
     table = pd.concat(parts, ignore_index=True).assign(baseline=label_value(baseline))
-    rows = stored.table.assign(random=stored.find_random())
+    rows = stored.table.assign(random=stored.random)
     table = table.merge(rows.groupby(by, as_index=False, dropna=False)["random"].any(), "left", by)
     return table[
         [*by, key, "baseline", "column", "pairs", "difference", "ci95", "percent", "random"]

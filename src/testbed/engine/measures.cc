@@ -86,13 +86,13 @@ void
 WriteCircuit(std::ostream& out, const AtmPvc& pvc, const AtmCensus& census)
 {
     const AtmCellCounts cells = census.GetCounts(pvc.a);
-    if (!cells.AddsUp() || !census.GetCounts(pvc.b).AddsUp())
+    const AtmCellCounts back = census.GetCounts(pvc.b);
+    if (!cells.AddsUp() || !back.AddsUp())
     {
         throw std::logic_error("cells sent differ from those delivered, dropped and in flight");
     }
     WriteFrames(out, pvc, cells);
     WriteCells(out, cells);
-    const AtmCellCounts back = census.GetCounts(pvc.b);
     out << " reverse_cells=" << back.sent << " reverse_dropped=" << back.GetDropped();
 }
 

@@ -135,11 +135,18 @@ MendedTcpSocket::AnnounceMss(Ptr<const Packet> /* packet */,
     }
 }
 
+/// At the first SYN either way, before the peer's can lower the segment size.
+void
+MendedTcpSocket::FixOwnMss()
+{
+    m_mss = m_mss > 0 ? m_mss : m_tcb->m_segmentSize + m_timestampEnabled * TIMESTAMP_BYTES;
+}
+
 /// The option counts no TCP option, but ns-3's segment size leaves room for timestamps.
 void
 MendedTcpSocket::HonourMss(const TcpHeader& syn)
 {
-    m_mss = m_mss > 0 ? m_mss : m_tcb->m_segmentSize + m_timestampEnabled * TIMESTAMP_BYTES;
+    FixOwnMss();
     const auto option = DynamicCast<const TcpOptionMSS>(syn.GetOption(TcpOption::MSS));
     const uint32_t mss = std::min<uint32_t>(m_mss, option ? option->GetMSS() : UNANNOUNCED_MSS);
     const uint32_t options = (m_timestampEnabled && syn.HasOption(TcpOption::TS)) * TIMESTAMP_BYTES;
@@ -152,7 +159,7 @@ MendedTcpSocket::SendEmptyPacket(uint8_t flags)
 {
     if ((flags & TcpHeader::SYN) != 0)
     {
-        m_mss = m_mss > 0 ? m_mss : m_tcb->m_segmentSize + m_timestampEnabled * TIMESTAMP_BYTES;
+        FixOwnMss();
         m_synTime = m_synTime.value_or(Now());
         m_statistics.failure = m_synCount == 0 ? Failure::SYNS : Failure::NONE;
         ++m_syns;

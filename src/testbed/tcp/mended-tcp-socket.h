@@ -85,6 +85,7 @@ class MendedTcpSocket : public TcpWithOwnType<TcpSocketBase>
     static void AnnounceMss(Ptr<const Packet> packet,
                             const TcpHeader& header,
                             Ptr<const TcpSocketBase> socket);
+    void FixOwnMss();
     void HonourMss(const TcpHeader& syn);
     uint32_t GetNewDataRoom() const;
     void SendMore();
